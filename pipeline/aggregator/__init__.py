@@ -1,0 +1,1 @@
+"""Turns stored results into pass rates, comparisons and a verdict."""

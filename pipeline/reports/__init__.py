@@ -1,0 +1,1 @@
+"""Shows a summary. Computes nothing."""

@@ -1,0 +1,1 @@
+"""Drives a run until nothing is missing."""

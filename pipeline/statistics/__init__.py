@@ -1,0 +1,1 @@
+"""Pure functions that name their method."""

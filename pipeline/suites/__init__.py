@@ -1,0 +1,1 @@
+"""Reads a suite file into something that can run anywhere."""

@@ -1,0 +1,32 @@
+"""What all models share: strictness and content hashes."""
+
+import hashlib
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, ConfigDict
+
+Json = dict[str, Any]
+
+
+class Model(BaseModel):
+    """Refuses unknown keys, and builds its validator on first use so that imports stay cheap."""
+
+    model_config = ConfigDict(
+        extra="forbid", defer_build=True, use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+
+def digest(value: object) -> str:
+    """SHA-256 of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+def draw(*parts: object) -> float:
+    """A number in [0, 1) fixed by its arguments: the only source of random choices in results."""
+    return int(digest(parts)[:13], 16) / 16**13
+
+
+def as_text(value: object) -> str:
+    """Text as it is; anything else as readable JSON."""
+    return value if isinstance(value, str) else orjson.dumps(value).decode()

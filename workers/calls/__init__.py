@@ -1,0 +1,1 @@
+"""The one path of a model call: cache, limiter, provider, retry, usage."""

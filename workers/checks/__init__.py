@@ -1,0 +1,1 @@
+"""Scorers that call no model."""

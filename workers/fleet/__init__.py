@@ -1,0 +1,1 @@
+"""The engine as a Celery worker, and what workers share through Redis."""
