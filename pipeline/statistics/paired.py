@@ -1,0 +1,73 @@
+"""A comparison of two targets on the same cases."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .intervals import ALPHA, Interval
+from .means import score_interval
+from .power import detectable_change
+from .significance import holm, mcnemar, sign_flip
+
+__all__ = ["Difference", "holm", "mcnemar", "paired_difference"]
+
+# Changes are counted in whole parts of this, so that 1 - 2/3 equals 1/3 and rounding noise is no change.
+# Every number up to 16 divides it.
+_PARTS = 720_720 * 10_000
+
+
+class Difference(NamedTuple):
+    """Candidate minus baseline. `detectable` is the smallest change found with 80% power at 5%."""
+
+    cases: int
+    improved: int
+    regressed: int
+    difference: float
+    interval: Interval
+    p_value: float
+    detectable: float | None
+
+
+def paired_difference(pairs: Mapping[tuple[float, float], int]) -> Difference | None:
+    """Compare cases' (baseline, candidate) values, each from 0 to 1; None when there are no cases.
+
+    The test flips signs and the interval inverts a score test: on passes and failures,
+    these are McNemar's exact test and Tango's interval.
+    """
+    changes = _changes(pairs)
+    cases = changes.total()
+    if not cases:
+        return None
+    p_value = sign_flip(changes)
+    low, high = score_interval({change / _PARTS: n for change, n in changes.items()})
+    if p_value > ALPHA:
+        # The exact test is the stricter one: the interval must not claim a change that it does not.
+        low, high = min(low, 0.0), max(high, 0.0)
+    return Difference(
+        cases=cases,
+        improved=sum(n for change, n in changes.items() if change > 0),
+        regressed=sum(n for change, n in changes.items() if change < 0),
+        difference=sum(change * n for change, n in changes.items()) / (cases * _PARTS),
+        interval=(low, high),
+        p_value=p_value,
+        detectable=_detectable(changes),
+    )
+
+
+def _changes(pairs: Mapping[tuple[float, float], int]) -> Counter[int]:
+    changes: Counter[int] = Counter()
+    for (baseline, candidate), n in pairs.items():
+        if not (0 <= baseline <= 1 and 0 <= candidate <= 1):
+            raise ValueError(f"paired values must be between 0 and 1, got {baseline} and {candidate}")
+        changes[round((candidate - baseline) * _PARTS)] += n
+    return changes
+
+
+def _detectable(changes: Counter[int]) -> float | None:
+    movement = sum(abs(change) * n for change, n in changes.items())
+    if not movement:
+        return detectable_change(changes.total(), 0)
+    # Graded changes count as flips of one size, with the same total movement and the same variance.
+    squares = sum(change**2 * n for change, n in changes.items())
+    flips = detectable_change(changes.total(), movement**2 / squares)
+    return None if flips is None else flips * (squares / (movement * _PARTS))
