@@ -1,0 +1,113 @@
+"""Excel workbooks. Cells become the text that was typed, as in a CSV file."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import date, datetime, time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+from zlib import error as ZlibError
+
+from openpyxl import Workbook, load_workbook
+from openpyxl.utils import get_column_letter
+
+from ...schemas.base import Json
+from ...schemas.errors import InputError
+from .files import LineError
+from .names import KnownNames
+from .table import Header, Record, find_header, table_rows
+
+_PADDED = re.compile(r"(0+)(?:\.(0+))?(%?)")
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
+
+
+def xlsx_rows(path: Path, known: KnownNames) -> Iterator[tuple[int, Json]]:
+    try:
+        # openpyxl shows a cell's value or its formula, never both.
+        with closing(_open(path, values=True)) as values, closing(_open(path, values=False)) as formulas:
+            if found := _find_table(path, values, known):
+                title, header = found
+                yield from table_rows(_checked_records(values[title], formulas[title], header, known), header)
+    except (BadZipFile, ZlibError, ParseError, KeyError, ValueError) as error:
+        raise InputError(f"{path}: is not a readable workbook ({error}); save it again as .xlsx") from None
+
+
+def _open(path: Path, *, values: bool) -> Workbook:
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions that we do not read
+        return load_workbook(path, read_only=True, data_only=values)
+
+
+def _find_table(path: Path, book: Workbook, known: KnownNames) -> tuple[str, Header] | None:
+    """The visible sheet with the most known columns."""
+    headers = {
+        sheet.title: header
+        for sheet in book.worksheets
+        if sheet.sheet_state == "visible" and (header := find_header(_records(sheet), known))
+    }
+    if not headers:
+        return None
+    most = max(header.known for header in headers.values())
+    titles = [title for title, header in headers.items() if header.known == most]
+    if most and len(titles) > 1:
+        raise InputError(
+            f"{path}: the sheets {titles[0]!r} and {titles[1]!r} both hold rows; "
+            "hide one, or save each as its own file"
+        )
+    return titles[0], headers[titles[0]]
+
+
+def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    sheet.reset_dimensions()  # some writers state a wrong size, which would cut rows off
+    return sheet.iter_rows()
+
+
+def _records(sheet: Any) -> Iterator[Record]:
+    for line, cells in enumerate(_cells(sheet), 1):
+        yield line, [_text(cell) for cell in cells]
+
+
+def _checked_records(values: Any, formulas: Any, header: Header, known: KnownNames) -> Iterator[Record]:
+    """Refuses a failed or never calculated formula in a column that the caller uses."""
+    used = [index for index, name in enumerate(header.cells) if name in known]
+    for line, (cells, sources) in enumerate(zip(_cells(values), _cells(formulas), strict=True), 1):
+        for index in used:
+            if line <= header.line or index >= len(cells):
+                break
+            cell, name = cells[index], f"cell {get_column_letter(index + 1)}{line}"
+            if cell.data_type == "e":
+                raise LineError(line, f"{name} shows the error {cell.value}; correct or clear it")
+            if cell.value is None and cell.data_type == "n" and sources[index].data_type == "f":
+                raise LineError(line, f"{name} is a formula with no result; open and save the file in Excel")
+        yield line, [_text(cell) for cell in cells]
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return _ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float):
+        return _number(value, cell.number_format)
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, time) and not value.second and "s" not in cell.number_format:
+        return value.isoformat("minutes")
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def _number(value: float, number_format: str) -> str:
+    """Excel keeps `007` as 7 with the format `000`. A format pads here, but never rounds."""
+    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # Excel's own precision
+    padded = _PADDED.fullmatch(number_format)
+    digits, decimals, percent = padded.groups("") if padded else ("", "", "")
+    whole, _, fraction = f"{abs(number).scaleb(2 if percent else 0):f}".partition(".")
+    fraction = fraction.ljust(len(decimals), "0")
+    sign = "-" if number < 0 else ""
+    return f"{sign}{whole.zfill(len(digits))}{'.' if fraction else ''}{fraction}{percent}"
