@@ -74,10 +74,3 @@ class Behaviour(Model):
         if not isinstance(rules, list):
             return rules
         return [rule for item in rules for rule in (item if isinstance(item, list) else [item])]
-
-
-class Scenario(Model):
-    """The file that `evalfleet simulate --config` reads."""
-
-    models: dict[str, Behaviour] = Field(default_factory=dict)
-    """By the name sent to the provider, with no `openai:` in front. "*" serves all others."""
