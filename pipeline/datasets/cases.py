@@ -26,6 +26,7 @@ _OTHER_NAMES = {
     "context": ("retrieval_context", "retrieved_contexts", "contexts"),
 }
 _ID_LENGTH = 16
+_NOT_IDS = ("", "total", "totals", "grand total", "sum", "average")
 
 
 class Row(NamedTuple):
@@ -97,11 +98,18 @@ class _CaseBuilder:
             self.respell(row)
         if self._columns:
             self._map_columns(row)
+        has_input_column = self._table and (
+            "input" in row or not row.keys().isdisjoint(_OTHER_NAMES["input"])
+        )
         self._drop_empty(row)
         copied = () if self._fills.keys().isdisjoint(row) else self._fill_from_other_names(row)
         if self._table:
             _parse_cells(row)
         _read_own_fields(row)
+        if has_input_column and "input" not in row and row.get("id", "").casefold() in _NOT_IDS:
+            raise FieldError(
+                ("input",), "is empty, as in a row of totals or units; remove the row or give it an id"
+            )
         named = bool(row.get("id"))
         if not named:
             row["id"] = self._content_id(row, copied)
@@ -146,7 +154,7 @@ class _CaseBuilder:
         content = sorted(
             (folded(name), value if type(value) is str else _canonical(value))
             for name, value in row.items()
-            if name not in self._not_content and name not in copied and value is not None and value != ""
+            if name not in self._not_content and name not in copied and value not in (None, "", {})
         )
         return digest(content)[:_ID_LENGTH]
 

@@ -11,7 +11,8 @@ from ...schemas.errors import FieldError, choices
 from .json_file import Refused, parse_json
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
-_MESSAGES = re.compile(r"""\s*\[\s*\{.*["']role["']\s*:""", re.DOTALL)
+_LIST_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
+_MESSAGE_KEY = re.compile(r"""["'](content["']\s*:|role["']\s*:\s*["'](system|user|assistant))""")
 # `[1] A source` is prose, but this can only be an attempt at a list or an object.
 _MEANT_AS_JSON = re.compile(r"""\s*(\[\s*["'{]|\{\s*["'])""")
 
@@ -43,7 +44,8 @@ def parse_cell(name: str, text: str) -> Any:
 
 def parse_input_cell(text: str) -> Any:
     """Only chat messages are parsed: other JSON may be the very text to send."""
-    return parse_cell("input", text) if _MESSAGES.match(text) else text
+    is_chat = _LIST_OF_OBJECTS.match(text) and "role" in text and _MESSAGE_KEY.search(text)
+    return parse_cell("input", text) if is_chat else text
 
 
 def read_id(value: Any) -> str:

@@ -19,7 +19,7 @@ from .typed_numbers import TypedNumber, read_decimal, read_integer
 _CHUNK = 2**18
 _LONGEST_TOKEN = 16  # an error this near the buffer's end may be only a word or an escape cut in two
 _VISIBLE = re.compile(r"[^ \t\r\n]")
-_SYNTAX_FIX = "use double quotes, escape line breaks in text, and leave out comments and trailing commas"
+_SYNTAX_FIX = "use double quotes, escape line breaks, and remove comments, code fences and trailing commas"
 
 
 class Refused(Exception):

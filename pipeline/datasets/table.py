@@ -39,6 +39,7 @@ def _displaces(row: Header, above: Header) -> bool:
         # "ID: 12" above the table is a note. A row of data that reads "input" is no wider than its header.
         return row.known > above.known and row.filled > above.filled
     if row.known:
+        # A note such as "Exported: today" may be wider than a table of one column.
         return row.known > 1 or row.filled >= above.filled or above.filled == 2
     return above.filled == 1 and row.filled > 1
 

@@ -25,6 +25,7 @@ __all__ = ["TypedNumber", "YamlDocument", "read_yaml", "yaml_rows"]
 _WORDS = {"true": True, "false": False, "": None, "~": None, "null": None, "Null": None, "NULL": None}
 _INTEGER = re.compile(r"-?[0-9]+")
 _DECIMAL = re.compile(r"[-+]?(?=.*[.eE])((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_PASTED_KEY = re.compile(r"[\w-]+:[\u00a0\u3000]")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _SYNTAX_FIX = "indent with spaces, and quote text that holds ': ' or starts with a symbol such as {{"
 
@@ -94,7 +95,9 @@ def _parse(stream: TextIO) -> Generator["_Parser"]:
         unclosed = error.context and "block" not in error.context
         mark = error.context_mark if unclosed and error.context_mark else error.problem_mark
         problem = " ".join(filter(None, (error.problem, error.context)))
-        raise LineError(mark.line + 1 if mark else 1, f"not valid YAML: {problem}; {_SYNTAX_FIX}") from None
+        # libyaml looks ahead, and may reach its own, higher limit before we see ours.
+        message = TOO_DEEP if "nesting depth" in problem else f"not valid YAML: {problem}; {_SYNTAX_FIX}"
+        raise LineError(mark.line + 1 if mark else 1, message) from None
     except ReaderError as error:
         stream.seek(0)
         line = stream.read(error.position).encode()[: error.position].count(b"\n") + 1
@@ -195,6 +198,10 @@ def _scalar(event: Any) -> Any:
     text = event.value
     if event.style or event.tag:
         return text
+    if _PASTED_KEY.match(text):
+        raise LineError(
+            _line(event), "a no-break or wide space follows ':'; type a plain one, or quote the text"
+        )
     if text in _WORDS:
         return _WORDS[text]
     if _INTEGER.fullmatch(text):
