@@ -199,6 +199,7 @@ SCENARIOS: dict[str, Scenario] = {
     "Pass rate, 1, 3 or 8 repeats, correlation 0.5": partial(
         repeated_trials, repeats=[1, 3, 8], correlation=0.5
     ),
+    "Pass rate, 1 or 10 repeats, correlation 0.9": partial(repeated_trials, repeats=[1, 10], correlation=0.9),
     "Difference, 2% of cases flip": partial(paired_passes, breaks=0.02, fixes=0.02),
     "Difference, 10% of passes break": partial(paired_passes, breaks=0.1, fixes=0),
     "Difference, 30% of cases flip": partial(paired_passes, breaks=0.3, fixes=0.3),

@@ -32,15 +32,18 @@ def rate_interval(cases: Cases) -> Interval | None:
     passes, trials = _totals(scored)
     rate = passes / trials
     # Kish's size: what the trials are worth if a case's repeats always agree.
-    size_if_identical = trials**2 / sum(n * (passed + failed) ** 2 for (passed, failed), n in scored.items())
+    size = trials**2 / sum(n * sum(case) ** 2 for case, n in scored.items())
     repeats = max(map(sum, scored))
     if rate in (0, 1) or scored.keys() == {(repeats, 0), (0, repeats)}:
-        return wilson_around(rate, size_if_identical)
-    variance_ratio = _clustered_variance(scored) * size_if_identical / (rate * (1 - rate))
+        return wilson_around(rate, size)
+    variance_if_identical = rate * (1 - rate) / size
+    # Two estimates, the same when repeats are equal. When they are not, the spread between cases rests
+    # on the few with most repeats, and the spread within cases misses a link between repeats and rate.
+    within = sum(n * passed * failed for (passed, failed), n in scored.items()) / trials**2
+    variance_ratio = max(_clustered_variance(scored), variance_if_identical - within) / variance_if_identical
     # Few cases can look alike by luck, so pull the ratio towards 1, where repeats add nothing.
-    count = sum(scored.values())
-    variance_ratio = (count * variance_ratio + Z * Z) / (count + Z * Z)
-    return wilson_around(rate, min(trials, size_if_identical / variance_ratio))
+    variance_ratio = (size * variance_ratio + Z * Z) / (size + Z * Z)
+    return wilson_around(rate, min(trials, size / variance_ratio))
 
 
 def clustered_standard_error(cases: Cases) -> float | None:
