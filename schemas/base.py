@@ -30,3 +30,8 @@ def draw(*parts: object) -> float:
 def as_text(value: object) -> str:
     """Text as it is; anything else as readable JSON."""
     return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def storable(text: str) -> str:
+    """Text from the user's code may hold lone surrogates, which neither JSON nor SQLite can."""
+    return text.encode(errors="replace").decode()

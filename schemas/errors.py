@@ -22,6 +22,8 @@ class FieldError(InputError):
 class RunStopped(Exception):
     """Going on is pointless or forbidden: no quota, a wrong key, a spent budget. Exit code 3."""
 
+    transient = True
+
 
 class CallFailed(Exception):
     """One call gave no usable answer. It makes an error, never a pass or a fail."""

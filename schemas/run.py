@@ -1,0 +1,105 @@
+"""A run: a resolved suite, the options it was started with, and where it stands."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from .base import Model
+from .suite import Suite
+
+Phase = Literal["loading", "running", "stopped", "finished"]
+
+
+class Selection(Model):
+    """Narrows a run. An empty list selects everything."""
+
+    datasets: list[str] = Field(default_factory=list)
+    tags: list[str] = Field(default_factory=list)
+    targets: list[str] = Field(default_factory=list)
+    limit: int | None = None
+    """The most cases to take from each dataset."""
+
+
+class Baseline(Model):
+    """An earlier run whose outputs were copied into this one, to be scored by the same instruments."""
+
+    run_id: str
+    pairs: dict[str, str]
+    """For each target of this run, the name under which its earlier counterpart is held."""
+    repeats: int
+    added: int = 0
+    removed: int = 0
+    edited: int = 0
+
+
+class RunSpec(Model):
+    """All that a worker needs besides the cases. It holds no code and no secret."""
+
+    suite: Suite
+    """With the text of prompt files in place of their names."""
+    code: dict[str, str] = Field(default_factory=dict)
+    """The SHA-256 of each of the user's files that the run executes."""
+    selection: Selection = Field(default_factory=Selection)
+    use_cache: bool = True
+    budget_usd: float | None = None
+    outputs_from: str | None = None
+    """The run whose outputs are being scored again. No target is called."""
+    baseline: Baseline | None = None
+    simulated_outputs: bool = False
+    """Some of the outputs copied from other runs came from the simulator."""
+
+    def to_json(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+    @property
+    def reference(self) -> str | None:
+        """The target that the others are compared with, and that gates pass over."""
+        first = next(iter(self.suite.targets))
+        return first if first in self.targets and len(self.targets) > 1 else None
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each baseline with its candidate."""
+        earlier = [(old, new) for new, old in self.baseline.pairs.items()] if self.baseline else []
+        first = self.reference
+        return earlier + [(first, name) for name in self.targets if first and name != first]
+
+    @property
+    def targets(self) -> list[str]:
+        chosen = self.selection.targets
+        return [name for name in self.suite.targets if not chosen or name in chosen]
+
+    @property
+    def trials_per_case(self) -> int:
+        return len(self.targets) * self.suite.repeats
+
+    @property
+    def borrowed(self) -> list[str]:
+        return list(dict.fromkeys(self.baseline.pairs.values())) if self.baseline else []
+
+
+class Progress(Model):
+    """What the process that drives a run sees now."""
+
+    total: int = 0
+    done: int = 0
+    per_second: float = 0
+    calls: int = 0
+    cached: int = 0
+    cost_usd: float | None = 0
+    waiting_for: str = ""
+
+
+class Run(Model):
+    key: int
+    """The store's own number for the run."""
+    id: str
+    spec: RunSpec
+    suite_path: str
+    phase: Phase
+    started_at: float
+    finished_at: float | None = None
+    stop_reason: str | None = None
+    verdict: str | None = None
+    progress: Progress | None = None
+    pinned: bool = False
