@@ -1,0 +1,66 @@
+"""The user's own Python function as a scorer."""
+
+import copy
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+from pydantic import Field
+
+from ...schemas.base import storable
+from ...schemas.errors import RunStopped
+from ...schemas.trial import Score
+from ...schemas.validation import at
+from ..scorer import Scorer, Subject
+from ..toolbox import Toolbox
+from ..user_code import Reference, describe, run_function
+
+
+class Function(Scorer):
+    """Calls `function(output, case)` with the answer's text and the case's fields.
+
+    It returns a bool or a number from 0 to 1, alone or in a pair with a reason.
+    A failed `assert` is a fail; any other exception is an error.
+    """
+
+    kind = "python"
+    function: Reference
+    min: float = Field(default=1, gt=0, le=1)
+    """The number that passes."""
+    timeout_s: float = Field(default=60, gt=0)
+    _function: Callable[..., Any]
+    _code: dict[str, str]
+
+    def set_up(self, toolbox: Toolbox) -> None:
+        with at("function"):
+            self._function, self._code = toolbox.code.function(self.function)
+
+    def instrument(self) -> object:
+        return [super().instrument(), self._code]
+
+    async def score(self, subject: Subject) -> Score:
+        if subject.known and subject.known.status != "error":
+            return subject.known
+        fields = copy.deepcopy(subject.case.fields)  # other scorers read them too
+        try:
+            async with subject.caller.brake.deadline(self.timeout_s):
+                returned = await run_function(self._function, subject.output.text, fields)
+        except AssertionError as error:
+            returned = (False, str(error) or "an assertion failed")
+        except RunStopped:
+            raise
+        except TimeoutError:
+            return Score(status="error", reason=f"{self.function} took over {self.timeout_s:g} s")
+        except (Exception, SystemExit) as error:
+            return Score(status="error", reason=storable(f"{self.function} raised {describe(error)}"))
+        return self.oriented(self._score_of(returned))
+
+    def _score_of(self, returned: Any) -> Score:
+        is_pair = isinstance(returned, tuple) and len(returned) == 2
+        value: Any
+        value, reason = returned if is_pair else (returned, f"returned {returned!r}")
+        value = float(value) if getattr(value, "shape", None) == () else value  # NumPy's scalars
+        if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+            problem = f"{self.function} returned {value!r:.80}, not a bool or a number from 0 to 1"
+            return Score(status="error", reason=problem)
+        return Score.of(float(value) >= self.min, storable(str(reason)), float(value))

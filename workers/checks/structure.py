@@ -1,0 +1,148 @@
+"""Checks on the answer as JSON."""
+
+import re
+from abc import abstractmethod
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import orjson
+from pydantic import Field
+
+from ...schemas.base import Json
+from ...schemas.case import Case
+from ...schemas.errors import FieldError
+from ...schemas.trial import Output, Score
+from ..scorer import Check
+from ..templates import Value
+from ..toolbox import Toolbox
+from .values import is_blank, listed, quoted, required, required_texts
+
+_FENCED = re.compile(r"```[A-Za-z]*\s(.*)```", re.DOTALL)
+ABSENT: Any = object()
+
+
+class NotJson(Exception):
+    pass
+
+
+def parse_json(text: str, *, fenced: bool = False) -> Any:
+    if fenced and (fence := _FENCED.fullmatch(text.strip())):
+        text = fence[1]
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise NotJson(f"not JSON: {error}") from None
+
+
+def same_json(left: Any, right: Any) -> bool:
+    """Equality as JSON has it: 1 is 1.0, but neither is true."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same_json(left[key], right[key]) for key in left)
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same_json, left, right))
+    return isinstance(left, bool) == isinstance(right, bool) and left == right
+
+
+def pick(data: Any, path: str) -> Any:
+    """The value at a path such as `items.0.name` or `items[0].name`, or ABSENT."""
+    if isinstance(data, dict) and path in data:
+        return data[path]
+    for step in re.findall(r"[^.\[\]]+", path.removeprefix("$.")):
+        if isinstance(data, dict) and step in data:
+            data = data[step]
+        elif (
+            isinstance(data, list)
+            and step.removeprefix("-").isdecimal()
+            and -len(data) <= int(step) < len(data)
+        ):
+            data = data[int(step)]
+        else:
+            return ABSENT
+    return data
+
+
+class JsonCheck(Check):
+    fenced: bool = False
+    """Also accept JSON inside a Markdown code fence."""
+
+    @abstractmethod
+    def check_data(self, data: Any, expected: Any) -> Score: ...
+
+    def check(self, output: Output, expected: Any) -> Score:
+        try:
+            return self.check_data(parse_json(output.text, fenced=self.fenced), expected)
+        except NotJson as error:
+            return Score.of(False, str(error))
+
+
+class ValidJson(JsonCheck):
+    """The whole answer is JSON, and follows the schema if there is one."""
+
+    kind = "json"
+    json_schema: Json | None = Field(default=None, alias="schema")
+
+    @cached_property
+    def validator(self) -> Any:
+        from jsonschema import Draft202012Validator, SchemaError
+        from jsonschema.validators import validator_for
+        from referencing import Registry
+
+        schema = self.json_schema or {}
+        draft: Any = validator_for(schema, default=Draft202012Validator)
+        try:
+            draft.check_schema(schema)
+        except SchemaError as error:
+            raise FieldError(("schema", *error.path), f"is not valid JSON Schema: {error.message}") from None
+        if re.search(rb'"\$ref":"[^#]', orjson.dumps(schema)):
+            raise FieldError(("schema",), "a $ref may only point inside the schema; move its target to $defs")
+        return draft(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+
+    def set_up(self, toolbox: Toolbox) -> None:
+        if self.json_schema is not None:
+            _ = self.validator
+
+    def check_data(self, data: Any, expected: None) -> Score:
+        if self.json_schema is None:
+            return Score.of(True, "valid JSON")
+        if error := next(self.validator.iter_errors(data), None):
+            return Score.of(False, f"at {error.json_path}: {error.message[:300]}")
+        return Score.of(True, "follows the schema")
+
+
+class JsonField(JsonCheck):
+    """One field of the answer has the value."""
+
+    kind = "json_field"
+    path: str = Field(min_length=1)
+    value: Value = "{{ expected }}"
+
+    def expectation(self, case: Case) -> Any:
+        return required(self.value, case)
+
+    def check_data(self, data: Any, expected: Any) -> Score:
+        if (got := pick(data, self.path)) is ABSENT:
+            return Score.of(False, f"has no field {self.path}")
+        if isinstance(expected, str) and not isinstance(got, str):
+            with suppress(NotJson):  # a spreadsheet holds 3 and true as text
+                expected = parse_json(expected)
+        reason = f"{self.path}: expected {quoted(expected)}, got {quoted(got)}"
+        return Score.of(same_json(got, expected), reason, detail={"extracted": got, "expected": expected})
+
+
+class RequiredFields(JsonCheck):
+    """The share of the named fields that are there and not empty."""
+
+    kind = "required_fields"
+    fields: Value
+    min: float = Field(default=1, gt=0, le=1)
+
+    def expectation(self, case: Case) -> list[str]:
+        return required_texts(self.fields, case, "fields")
+
+    def check_data(self, data: Any, expected: list[str]) -> Score:
+        missing = [path for path in expected if (got := pick(data, path)) is ABSENT or is_blank(got)]
+        share = (len(expected) - len(missing)) / len(expected)
+        return Score.of(
+            share >= self.min, f"lacks {listed(missing)}" if missing else "has every field", share
+        )

@@ -1,0 +1,120 @@
+"""Takes a case and what is known of it, and works out what is missing.
+
+A first run, a resume and a rescore are all this one call, in one process or on a fleet.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Sequence
+from itertools import groupby
+from typing import TypeVar
+
+from ..schemas.base import storable
+from ..schemas.errors import CallFailed, RunStopped
+from ..schemas.trial import Output, Score, Trial, trial_status
+from ..schemas.work import Job, Result
+from .calls.caller import Caller
+from .judges.judged import Judged
+from .plan import Plan, Step
+from .scorer import Subject
+from .user_code import describe
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, plan: Plan, caller: Caller) -> None:
+        self.plan = plan
+        self.caller = caller
+        self._live = [
+            (name, repeat) for name in plan.live_targets for repeat in range(plan.spec.suite.repeats)
+        ]
+
+    async def evaluate(self, job: Job) -> Result:
+        steps = self.plan.steps_for(job.dataset, job.case)
+        known = {(trial.target, trial.repeat): trial for trial in job.known}
+        trials = [self._trial(job, steps, *key, known.pop(key, None), live=True) for key in self._live]
+        trials += [self._trial(job, steps, *key, trial, live=False) for key, trial in known.items()]
+        return Result(position=job.position, revision=job.revision, trials=await _together(trials))
+
+    async def _trial(
+        self, job: Job, steps: list[Step], target: str, repeat: int, known: Trial | None, *, live: bool
+    ) -> Trial:
+        if known and not (live and known.output.error):
+            output, known_scores = known.output, known.scores
+        else:
+            output, known_scores = await self._answer(job, target, repeat), {}
+        scores: dict[str, Score] = {}
+        for _, stage in groupby(steps, key=lambda step: step.stage):
+            waiting: list[Awaitable[None]] = []
+            for step in stage:
+                earlier = _reusable(known_scores.get(step.name), step, job) if known_scores else None
+                subject = Subject(
+                    step.name, job.case, output, repeat, self.caller, earlier, step.name in job.strong
+                )
+                if step.scorer.waits:
+                    waiting.append(self._add_score(scores, step, subject))
+                else:
+                    await self._add_score(scores, step, subject)
+            if waiting:
+                await _together(waiting)
+        scores = {step.name: scores[step.name] for step in steps}  # not in the order of arrival
+        return Trial(
+            target=target, repeat=repeat, status=trial_status(scores.values()), output=output, scores=scores
+        )
+
+    async def _answer(self, job: Job, target: str, repeat: int) -> Output:
+        try:
+            return await self.plan.targets[target].answer(job.case, target, repeat, self.caller)
+        except (CallFailed, RunStopped) as error:
+            return Output(error=str(error), transient=error.transient)
+        except Exception as error:
+            return Output(error=_unexpected(error, job.case.id))
+
+    async def _add_score(self, scores: dict[str, Score], step: Step, subject: Subject) -> None:
+        try:
+            score = _blocked(step, subject.output, scores) or await self.measure(step, subject)
+        except (CallFailed, RunStopped) as error:
+            score = Score.of_error(error)
+        except Exception as error:
+            score = Score(status="error", reason=_unexpected(error, subject.case.id))
+        score.fingerprint = step.fingerprint
+        if score.advisory != step.scorer.advisory:
+            score.advisory = step.scorer.advisory
+        scores[step.name] = score
+
+    def measure(self, step: Step, subject: Subject) -> Awaitable[Score]:
+        return step.scorer.score(subject)
+
+
+def _reusable(score: Score | None, step: Step, job: Job) -> Score | None:
+    if score is None or score.fingerprint != step.fingerprint or score.status == "skipped":
+        return None
+    # From another run only verdicts are kept: a function may read files that no fingerprint covers.
+    return score if job.revision or isinstance(step.scorer, Judged) else None
+
+
+def _blocked(step: Step, output: Output, scores: dict[str, Score]) -> Score | None:
+    if output.error:
+        return Score(status="error", reason="there is no output to score")
+    if output.crash:
+        return Score.of(False, output.crash)
+    if not step.scorer.requires:
+        return None
+    required = {name: scores[name].status for name in step.scorer.requires if name in scores}
+    if unmet := [name for name, status in required.items() if status in ("fail", "skipped")]:
+        return Score(status="skipped", reason=f"requires {unmet[0]}, which did not pass")
+    if unknown := [name for name, status in required.items() if status == "error"]:
+        return Score(status="error", reason=f"requires {unknown[0]}, which errored")
+    return None
+
+
+def _unexpected(error: Exception, case_id: str) -> str:
+    """A fault of our own costs one trial, not the run."""
+    log.error("Unexpected error on case %r", case_id, exc_info=error)
+    return storable(f"unexpected {describe(error)}")
+
+
+async def _together(work: Sequence[Awaitable[T]]) -> list[T]:
+    return [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
