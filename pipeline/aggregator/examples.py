@@ -1,0 +1,74 @@
+"""Picks the few trials that say most about what went wrong."""
+
+from itertools import zip_longest
+from typing import Literal
+
+from ...schemas.base import as_text
+from ...schemas.outcome import Pattern
+from ...schemas.run import RunSpec
+from ...schemas.summary import Example
+from ..store.results import Results
+
+Kind = Literal["regressed", "failed", "errored"]
+SHOWN = 5
+_EXCERPT = 500
+_RANKS: dict[Kind, int] = {"regressed": 0, "failed": 1, "errored": 1}
+
+
+class Examples:
+    """Regressions come first, and then one of each kind of trouble before a second of any."""
+
+    def __init__(self, spec: RunSpec) -> None:
+        self._targets, self._reference, self._pairs = spec.targets, spec.reference, spec.pairs
+        self._groups: dict[tuple[Kind, str, str, tuple[str, ...]], list[tuple[int, int]]] = {}
+
+    def add(self, pattern: Pattern) -> None:
+        outcome = pattern.outcome or {}
+        for target in self._targets:
+            trials = outcome.get(target, [])
+            repeat = next((index for index, trial in enumerate(trials) if trial.status != "pass"), None)
+            if repeat is None:
+                continue
+            status, scores = trials[repeat]
+            before = [outcome.get(baseline) for baseline, candidate in self._pairs if candidate == target]
+            passed_before = any(old and all(trial.status == "pass" for trial in old) for old in before)
+            kind: Kind = "errored" if status == "error" else "regressed" if passed_before else "failed"
+            causes = tuple(name for name, mark in scores.items() if mark.status == status)
+            group = self._groups.setdefault((kind, target, pattern.profile.dataset, causes), [])
+            if len(group) < SHOWN:
+                group += [(position, repeat) for position in pattern.positions[:SHOWN]]
+
+    def chosen(self, results: Results) -> list[Example]:
+        tiers: dict[tuple[bool, int], list[list[tuple[Kind, str, int, int]]]] = {}
+        for (kind, target, *_), group in self._groups.items():
+            rank = (target == self._reference, _RANKS[kind])
+            tiers.setdefault(rank, []).append([(kind, target, *found) for found in group])
+        order = [
+            pick for rank in sorted(tiers) for turn in zip_longest(*tiers[rank]) for pick in turn if pick
+        ]
+        return [_example(results, *pick) for pick in order[:SHOWN]]
+
+
+def _example(results: Results, kind: Kind, target: str, position: int, repeat: int) -> Example:
+    job = results.job(position)
+    trial = next(trial for trial in job.known if (trial.target, trial.repeat) == (target, repeat))
+    reasons = {
+        name: score.reason[:_EXCERPT]
+        for name, score in trial.scores.items()
+        if score.status == trial.status and not score.advisory
+    }
+    if trial.output.error:
+        reasons = {"target": trial.output.error}
+    elif trial.output.finish != "stop":
+        reasons["target"] = (
+            "the answer was cut off" if trial.output.finish == "length" else "the model refused"
+        )
+    return Example(
+        kind=kind,
+        dataset=job.dataset,
+        case_id=job.case.id,
+        target=target,
+        input=as_text(job.case.input or "")[:_EXCERPT],
+        output=trial.output.text[:_EXCERPT],
+        reasons=reasons or {"scorers": "nothing scored this trial; give it a scorer that is not advisory"},
+    )

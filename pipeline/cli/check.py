@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import _options
+
+
+@click.command()
+@_options.suite
+@_options.selection
+@_options.no_cache
+@_options.as_json
+def check(suite: Path, as_json: bool, **arguments: Any) -> None:
+    """Validate a suite and estimate its calls and cost, without calling a model."""
+    import asyncio
+
+    import orjson
+
+    from ..reports.terminal import usage_lines
+    from ..reports.wording import dollars, one_line
+    from ..scheduler.estimate import ANSWER_TOKENS, estimate
+    from ..scheduler.preparing import new_run
+    from ..store.store import Store
+    from ._driving import stdout_reserved, take_options
+
+    store = Store()
+    with stdout_reserved(), new_run(store, suite, take_options(arguments), scratch=True) as prepared:
+        usage = asyncio.run(estimate(prepared, store.home))
+        cases = store.results(prepared.run).end
+    trials = cases * prepared.plan.spec.trials_per_case
+    if as_json:
+        click.echo(orjson.dumps({"cases": cases, "trials": trials, "usage": usage.model_dump()}))
+        return
+    click.echo(f"{one_line(str(suite))} is valid: {cases:,} cases, {trials:,} trials.")
+    click.echo(
+        f"A run would make about {usage.calls:,} calls and reuse {usage.cached:,}; cost {dollars(usage.cost_usd)}."
+    )
+    for line in usage_lines(usage):
+        click.echo(line)
+    if usage.calls:
+        click.echo(
+            f"This takes answers to be {ANSWER_TOKENS} tokens long, and the cheap judge to be sure of them."
+        )

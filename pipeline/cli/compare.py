@@ -1,0 +1,22 @@
+from typing import Any
+
+import click
+
+from . import _options
+
+
+@click.command()
+@click.argument("baseline")
+@_options.run_name
+@_options.driving
+def compare(baseline: str, run_name: str | None, **arguments: Any) -> None:
+    """Compare a run (by default the latest) with an earlier one, case by case.
+
+    Where their scorers differ, BASELINE's outputs are scored again by RUN's. No target is called.
+    """
+    from ..scheduler.preparing import comparison
+    from ..store.store import Store
+    from ._driving import drive_and_exit
+
+    store = Store()
+    drive_and_exit(comparison(store, baseline, store.find(run_name)), **arguments)

@@ -1,0 +1,41 @@
+"""Runs, a line each."""
+
+from ...schemas.base import Json
+from ...schemas.run import Run
+from ..store.store import Store
+from . import wording
+from .terminal import table
+
+
+def history_record(store: Store, run: Run) -> Json:
+    summary = store.summary(run)
+    return {
+        "run_id": run.id,
+        "suite": run.spec.suite.name,
+        "status": run.verdict or ("running" if store.is_driven(run) else "interrupted"),
+        "started_at": run.started_at,
+        "pass_rates": {name: rate.pass_rate for name, rate in summary.targets.items()} if summary else {},
+        "cost_usd": summary.usage.cost_usd if summary else None,
+        "pinned": run.pinned,
+        "simulated": store.results(run).simulated,
+        "rescored_from": run.spec.outputs_from,
+    }
+
+
+def render_history(records: list[Json]) -> str:
+    if not records:
+        return "No runs yet."
+    rows = [
+        (
+            record["run_id"],
+            record["suite"],
+            record["status"],
+            ", ".join(f"{name} {wording.percent(rate)}" for name, rate in record["pass_rates"].items()),
+            wording.dollars(record["cost_usd"]),
+            ", ".join(
+                note.partition("_")[0] for note in ("pinned", "simulated", "rescored_from") if record[note]
+            ),
+        )
+        for record in records
+    ]
+    return "\n".join(table([("run", "suite", "status", "pass rates", "cost", ""), *rows], indent=""))

@@ -1,0 +1,134 @@
+"""A summary as text for a terminal: the verdict first."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from ...schemas.summary import Example, Slice, Summary, Usage
+from . import wording
+from .wording import one_line
+
+_COLOURS = {"passed": "green", "failed": "red", "incomplete": "yellow", "undecided": "yellow"}
+_MOST_TAGS = 8
+
+
+def render_summary(summary: Summary) -> str:
+    sections = (_verdict, _gates, _comparisons, _rates, _examples, _footer)
+    return "\n\n".join(filter(None, ("\n".join(section(summary)) for section in sections)))
+
+
+def table(rows: Sequence[Sequence[object]], indent: str = "  ") -> Iterator[str]:
+    cells = [[one_line(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def usage_lines(usage: Usage) -> Iterator[str]:
+    rows = [
+        (part.name if part.role == "target" else f"{part.name}, {part.role} judge", part.model,
+         f"{part.calls:,} calls", f"{part.cached:,} cached", wording.cost_of(part))
+        for part in usage.parts
+    ]  # fmt: skip
+    yield from table(rows)
+
+
+def _heading(text: str) -> str:
+    return click.style(text, bold=True)
+
+
+def _verdict(summary: Summary) -> Iterator[str]:
+    verdict = click.style(summary.status.upper(), fg=_COLOURS[summary.status], bold=True)
+    yield f"{verdict}  {one_line(summary.suite)}: {summary.headline}"
+    if summary.stop_reason:
+        yield f"Stopped: {one_line(summary.stop_reason)}"
+    if summary.simulated:
+        yield click.style("SIMULATED: replies came from the simulator, not from a real model.", fg="magenta")
+
+
+def _gates(summary: Summary) -> Iterator[str]:
+    if summary.gates:
+        yield _heading("Gates")
+    rows = [
+        (gate.status, gate.target or "", wording.scope_name(gate), f"{gate.condition}: {gate.reason}")
+        for gate in summary.gates
+    ]
+    for gate, line in zip(summary.gates, table(rows), strict=True):
+        yield line.replace(gate.status, click.style(gate.status, fg=_COLOURS.get(gate.status)), 1)
+
+
+def _comparisons(summary: Summary) -> Iterator[str]:
+    for whole in summary.comparisons:
+        if whole.dataset or whole.tag or whole.scorer:
+            break
+        yield _heading(one_line(f"{whole.candidate} against {whole.baseline}"))
+        yield f"  {wording.change(whole)}"
+        left_out = f" {whole.unpaired} cases with errors are left out." if whole.unpaired else ""
+        yield f"  {wording.meaning(whole)}{left_out}"
+    if (old := summary.baseline) and (old.added or old.removed or old.edited):
+        yield f"  Not paired with that run: {old.added} cases added, {old.removed} removed, {old.edited} edited."
+
+
+def _rates(summary: Summary) -> Iterator[str]:
+    several_datasets = len({part.dataset for part in summary.slices}) > 2
+    rows: list[Sequence[object]] = [
+        ("", "pass rate", "95% interval", "passed", "failed", "errors", "mean", "min")
+    ]
+    for target in dict.fromkeys(part.target for part in summary.slices):
+        parts = [part for part in summary.slices if part.target == target]
+        whole = [
+            part for part in parts if not (part.tag or part.scorer) and (several_datasets or not part.dataset)
+        ]
+        scorers = [part for part in parts if part.scorer and not part.dataset]
+        tags = sorted(
+            (part for part in parts if part.tag and not part.dataset), key=lambda part: part.pass_rate or 0
+        )
+        rows += [_rate_row(part) for part in (*whole, *scorers, *tags[:_MOST_TAGS])]
+        if len(tags) > _MOST_TAGS:
+            rows.append((f"· {len(tags) - _MOST_TAGS} better tags in --json", *[""] * 7))
+    header, *lines = table(rows)
+    yield _heading("Results" + header[len("Results") :] if header[:8].isspace() else header)
+    yield from lines
+
+
+def _rate_row(part: Slice) -> Sequence[object]:
+    name = f"· {wording.scope_name(part)}" if part.dataset or part.tag or part.scorer else part.target
+    values = ("-" if value is None else f"{value:.2f}" for value in (part.mean, part.minimum))
+    rates = (wording.percent(part.pass_rate), wording.percent_range(part.interval))
+    return (one_line(name, 50), *rates, part.passed, part.failed, part.errored, *values)
+
+
+def _examples(summary: Summary) -> Iterator[str]:
+    if summary.examples:
+        yield _heading("What went wrong")
+    for example in summary.examples:
+        yield from _example(example)
+
+
+def _example(example: Example) -> Iterator[str]:
+    yield "  " + one_line(f"{example.target} {example.kind} on {example.dataset}/{example.case_id}", 120)
+    shown = [
+        (name, one_line(text, 100))
+        for name, text in (("input", example.input), ("output", example.output))
+        if text
+    ]
+    yield from table(
+        [*shown, *((name, one_line(reason, 300)) for name, reason in example.reasons.items())], "    "
+    )
+
+
+def _footer(summary: Summary) -> Iterator[str]:
+    usage = summary.usage
+    if usage.parts:
+        line = f"{usage.calls:,} calls, cost {wording.dollars(usage.cost_usd)}"
+        line += f", {usage.retries:,} retries" if usage.retries else ""
+        if usage.cached:
+            age = wording.duration(usage.oldest_cached_s or 0)
+            saved = wording.dollars(usage.saved_usd)
+            line += f"; {usage.cached:,} replies from the cache (up to {age} old), saving {saved}"
+        yield f"{_heading('Usage')}  {line}"
+        yield from usage_lines(usage)
+    unfinished = summary.stop_reason or any(rate.errored for rate in summary.targets.values())
+    yield f"Run {summary.run_id}" + (
+        "; `evalfleet resume` retries what is missing or errored" if unfinished else ""
+    )

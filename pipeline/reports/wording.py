@@ -1,0 +1,68 @@
+"""Figures in words, the same in every report."""
+
+import re
+
+from ...schemas.summary import Comparison, Interval, Scope
+from ...schemas.usage import Spend
+from ..statistics.intervals import ALPHA
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def one_line(text: str, width: int = 10_000) -> str:
+    """Users' text without anything that a terminal would obey."""
+    plain = _CONTROL.sub("\ufffd", " ".join(text.split()))
+    return plain if len(plain) <= width else plain[: width - 1] + "…"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "-"
+    return f"{min(share, 0.999) if share < 1 else share:.1%}"  # only a perfect score reads as 100%
+
+
+def percent_range(interval: Interval | None) -> str:
+    return f"{percent(interval[0])} to {percent(interval[1])}" if interval else "-"
+
+
+def dollars(usd: float | None) -> str:
+    if usd is None:
+        return "unknown"
+    return f"${usd:,.2f}" if usd >= 1 or not usd else f"${usd:.4f}" if usd >= 0.001 else f"${usd:.6f}"
+
+
+def cost_of(spend: Spend) -> str:
+    return dollars(None if spend.unpriced else spend.cost_usd)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def scope_name(scope: Scope) -> str:
+    parts = (scope.dataset, scope.tag and f"tag {scope.tag}", scope.scorer and f"scorer {scope.scorer}")
+    return ", ".join(filter(None, parts)) or "all cases"
+
+
+def change(comparison: Comparison) -> str:
+    if comparison.difference is None or comparison.interval is None or comparison.p_value is None:
+        return "no case has a verdict on both sides"
+    low, high = comparison.interval
+    figures = f"{comparison.difference * 100:+.1f} points ({low * 100:+.1f} to {high * 100:+.1f})"
+    counts = f"{comparison.improved} improved, {comparison.regressed} regressed, p = {comparison.p_value:.3g}"
+    return f"{figures}; {counts}"
+
+
+def meaning(comparison: Comparison) -> str:
+    if comparison.difference is None or comparison.p_value is None:
+        return "Nothing can be said."
+    if comparison.p_value < ALPHA:
+        return f"Significantly {'better' if comparison.difference > 0 else 'worse'}."
+    if comparison.detectable is None:
+        return "No significant change, but these are too few cases to show one."
+    return (
+        f"No significant change; one under {comparison.detectable * 100:.1f} points could have been missed."
+    )

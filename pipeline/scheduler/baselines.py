@@ -1,0 +1,69 @@
+"""Chooses an earlier run to compare with, and copies its outputs in.
+
+The copies are scored like any other output, so both sides meet the same instruments.
+"""
+
+from ...schemas.errors import InputError
+from ...schemas.run import Baseline, Run, RunSpec, Selection
+from ...workers.kinds import make_target
+from ..store.intake import copy_trials
+from ..store.store import Store
+
+_NOT_THE_QUESTION = {"tags", "scorers"}
+
+
+def borrow_baseline(store: Store, run: Run, chosen: Run | None) -> Baseline | None:
+    spec = run.spec
+    targets = spec.targets if chosen else _without_counterpart(spec)
+    source = chosen or (_last_sound(store, run, targets) if targets else None)
+    if source is None:
+        return None
+    counterparts = _counterparts(targets, source)
+    if not counterparts:
+        names = ", ".join(source.spec.targets)
+        raise InputError(f"run {source.id} has none of this run's targets to compare with; it has {names}")
+    names = {old: f"{old}@{source.id}" for old in counterparts.values()}
+    ignored = _NOT_THE_QUESTION | _output_fields(spec) | _output_fields(source.spec)
+    pairing = copy_trials(store.results(run), source, names, ignored)
+    pairs = {new: names[old] for new, old in counterparts.items()}
+    return Baseline(run_id=source.id, pairs=pairs, repeats=source.spec.suite.repeats, **pairing._asdict())
+
+
+def _without_counterpart(spec: RunSpec) -> list[str]:
+    """Targets under a `no_regression` gate that have nothing in this run to be compared with."""
+    gated = {
+        name
+        for gate in spec.suite.gates or ()
+        if gate.no_regression
+        for name in spec.targets
+        if name == gate.target or (gate.target is None and name != spec.reference)
+    }
+    return [name for name in spec.targets if name in gated and spec.reference in (None, name)]
+
+
+def _last_sound(store: Store, run: Run, targets: list[str]) -> Run | None:
+    for earlier in store.sound_runs(run.spec.suite.name):
+        # A run that was narrowed is complete only for another that is narrowed the same way.
+        covers = _cases_of(earlier.spec) in (_cases_of(run.spec), Selection())
+        if covers and earlier.id != run.spec.outputs_from and _counterparts(targets, earlier):
+            return earlier
+    return None
+
+
+def _cases_of(spec: RunSpec) -> Selection:
+    return spec.selection.model_copy(update={"targets": []})
+
+
+def _counterparts(targets: list[str], source: Run) -> dict[str, str]:
+    """By name. A run with a single target stands against any."""
+    old = source.spec.targets
+    return {name: name if name in old else old[0] for name in targets if name in old or len(old) == 1}
+
+
+def _output_fields(spec: RunSpec) -> set[str]:
+    """As the targets name them, and as the files do."""
+    fields = {
+        field for settings in spec.suite.targets.values() for field in make_target(settings).output_fields
+    }
+    columns = [dataset.columns for dataset in spec.suite.datasets.values()]
+    return fields | {mapped[field] for mapped in columns for field in fields if field in mapped}

@@ -1,0 +1,144 @@
+"""Gets a run ready to be driven. Whatever is wrong with the input shows here, at no cost."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...schemas.errors import InputError
+from ...schemas.run import Run, RunSpec, Selection
+from ...workers.permissions import Permissions
+from ...workers.plan import Plan
+from ..store.intake import Entry, add_cases, copy_trials
+from ..store.store import Store
+from ..suites.references import check_references, check_selection
+from ..suites.suite_file import SuiteFile
+from .baselines import borrow_baseline
+from .loading import dataset_entries, stored_entries
+
+
+@dataclass
+class Options:
+    selection: Selection = field(default_factory=Selection)
+    repeats: int | None = None
+    use_cache: bool = True
+    budget_usd: float | None = None
+    baseline: str | None = None
+
+
+@dataclass
+class Prepared:
+    """A run whose lease this process holds."""
+
+    store: Store
+    run: Run
+    plan: Plan
+
+
+@contextmanager
+def new_run(store: Store, path: Path, options: Options, *, scratch: bool = False) -> Iterator[Prepared]:
+    file = SuiteFile(path)
+    check_selection(file.suite, options.selection)
+    suite = file.suite.model_copy(update={"repeats": options.repeats or file.suite.repeats})
+    spec = RunSpec(
+        suite=suite, selection=options.selection, use_cache=options.use_cache, budget_usd=options.budget_usd
+    )
+    with file.locating():
+        plan = _plan(spec, file.folder)
+        entries = dataset_entries(plan, path.parent)
+        with _filled(store, plan, path.absolute(), entries, options.baseline, scratch=scratch) as prepared:
+            yield prepared
+
+
+@contextmanager
+def rescored_run(store: Store, source: Run, path: Path | None, options: Options) -> Iterator[Prepared]:
+    """A new run of `source`'s cases and outputs, under the scorers and gates that the suite has now."""
+    file = SuiteFile(path or Path(source.suite_path))
+    old = source.spec.suite
+    kept = {"targets": old.targets, "repeats": old.repeats, "datasets": file.suite.datasets | old.datasets}
+    with file.locating():
+        suite = file.suite.model_copy(update=kept)
+        check_references(suite)
+        spec = RunSpec(suite=suite, use_cache=options.use_cache, budget_usd=options.budget_usd)
+        baseline = options.baseline or (
+            source.spec.baseline and _still_stored(store, source.spec.baseline.run_id)
+        )
+        with _derived(store, source, spec, file.path.absolute(), baseline, scratch=False) as prepared:
+            yield prepared
+
+
+@contextmanager
+def comparison(store: Store, baseline: str, candidate: Run) -> Iterator[Prepared]:
+    """`candidate` beside a baseline, both by the candidate's scorers. It leaves no trace in the history."""
+    spec = RunSpec(suite=candidate.spec.suite)
+    with _derived(store, candidate, spec, Path(candidate.suite_path), baseline, scratch=True) as prepared:
+        yield prepared
+
+
+@contextmanager
+def resumed_run(store: Store, run: Run, budget_usd: float | None = None) -> Iterator[Prepared]:
+    with store.lease(run):
+        spec = run.spec.model_copy(update={"budget_usd": budget_usd or run.spec.budget_usd})
+        plan = _plan(spec, Path(run.suite_path).parent)
+        _check_budget(plan)
+        store.update(run, spec=spec)
+        yield Prepared(store, run, plan)
+
+
+def _plan(spec: RunSpec, folder: Path) -> Plan:
+    return Plan(spec, Permissions.own(folder))
+
+
+def _still_stored(store: Store, run_id: str) -> str | None:
+    return next((run.id for run in store.history() if run.id == run_id), None)
+
+
+@contextmanager
+def _derived(
+    store: Store, source: Run, spec: RunSpec, path: Path, baseline: str | None, *, scratch: bool
+) -> Iterator[Prepared]:
+    spec.selection, spec.outputs_from = source.spec.selection, source.id
+    plan = _plan(spec, path.parent)
+    entries = stored_entries(plan, store.results(source).jobs(), source.id)
+    with _filled(store, plan, path, entries, baseline, scratch=scratch, source=source) as prepared:
+        yield prepared
+
+
+@contextmanager
+def _filled(
+    store: Store,
+    plan: Plan,
+    path: Path,
+    entries: Iterable[Entry],
+    baseline: str | None,
+    *,
+    scratch: bool,
+    source: Run | None = None,
+) -> Iterator[Prepared]:
+    chosen = store.find(baseline) if baseline else None
+    spec = plan.spec
+    run = store.create(spec, path, scratch=scratch)
+    with store.lease(run):
+        try:
+            add_cases(store.results(run), entries)
+            _check_budget(plan)
+            if source:
+                copy_trials(store.results(run), source, {name: name for name in spec.targets}, ignored=())
+            spec.code, spec.baseline = plan.toolbox.code.hashes, borrow_baseline(store, run, chosen)
+            origins = filter(None, (source, spec.baseline and store.find(spec.baseline.run_id)))
+            spec.simulated_outputs = any(store.results(origin).simulated for origin in origins)
+            store.update(run, spec=spec)
+            yield Prepared(store, run, plan)
+        finally:
+            if scratch or run.phase == "loading":
+                store.delete(run)
+
+
+def _check_budget(plan: Plan) -> None:
+    if plan.spec.budget_usd is not None:
+        for name, model in plan.toolbox.models.items():
+            if not model.priced:
+                fix = (
+                    f'add models: {{"{name}": {{price: {{input: 1, output: 5}}}}}} in USD per million tokens'
+                )
+                raise InputError(f"--budget needs the price of {name}, which is unknown; {fix}")

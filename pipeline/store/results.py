@@ -1,0 +1,155 @@
+"""One run's cases and results. Everything here streams."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Literal
+
+import orjson
+from pydantic import ConfigDict, TypeAdapter
+
+from ...schemas.case import Case
+from ...schemas.outcome import Pattern, decode_outcome, decode_profile, encode_outcome
+from ...schemas.run import Run
+from ...schemas.trial import Output, Score, Trial
+from ...schemas.usage import Spend
+from ...schemas.work import Delivery, Job
+from .database import transaction
+
+State = Literal["missing", "transient", "errored", "settled"]
+_PAGE_ROWS, _PAGE_BYTES = 1000, 2**22
+_PATTERN_ROWS = 50_000
+_SCORES = TypeAdapter(dict[str, Score], config=ConfigDict(defer_build=True))
+NEVER_FINISHED = Output(error="this trial never finished")
+
+
+class Results:
+    def __init__(self, db: sqlite3.Connection, run: Run) -> None:
+        self.db = db
+        self.run = run
+
+    @property
+    def end(self) -> int:
+        """Positions count from 0 without gaps, so this is also the number of cases."""
+        query = "SELECT coalesce(max(position) + 1, 0) FROM cases WHERE run = ?"
+        return self.db.execute(query, (self.run.key,)).fetchone()[0]
+
+    def states(self) -> Counter[State]:
+        query = "SELECT state, count(*) FROM outcomes WHERE run = ? GROUP BY state"
+        return Counter(dict(self.db.execute(query, (self.run.key,))))
+
+    def jobs(self, states: Collection[State] = ()) -> Iterator[Job]:
+        """Cases in order, each with what is known of it. By default all of them."""
+        wanted = f"AND state IN ({','.join('?' * len(states))})" if states else ""
+        after = -1
+        while page := self._page(f"o.position > ? {wanted}", after, *states):
+            yield from (self._job(*row) for row in page)
+            after = page[-1][0]
+
+    def job(self, position: int) -> Job:
+        return self._job(*self._page("o.position = ?", position)[0])
+
+    def _page(self, where: str, *arguments: object) -> list[tuple[int, int, str, str]]:
+        """Read ahead and let go, since an open cursor would block this connection's writes."""
+        cursor = self.db.execute(
+            "SELECT o.position, revision, dataset, body FROM outcomes o CROSS JOIN cases c USING (run, position)"
+            f" WHERE o.run = ? AND {where} ORDER BY o.position LIMIT {_PAGE_ROWS}",
+            (self.run.key, *arguments),
+        )
+        page, size = [], 0
+        for row in cursor:
+            page.append(row)
+            if (size := size + len(row[3])) > _PAGE_BYTES:
+                break
+        cursor.close()
+        return page
+
+    def _job(self, position: int, revision: int, dataset: str, body: str) -> Job:
+        known, size = [], len(body)
+        if revision or self.run.spec.baseline or self.run.spec.outputs_from:
+            query = "SELECT target, repeat, status, scores, output FROM trials WHERE run = ? AND position = ?"
+            for target, repeat, status, scores, output in self.db.execute(query, (self.run.key, position)):
+                parts = {"scores": orjson.loads(scores), "output": orjson.loads(output)}
+                known.append(Trial(target=target, repeat=repeat, status=status, **parts))
+                size += len(scores) + len(output)
+        case = Case.model_validate(orjson.loads(body))
+        return Job(position=position, revision=revision, dataset=dataset, case=case, known=known, size=size)
+
+    def save(self, deliveries: Iterable[Delivery]) -> int:
+        """Returns how many results were new. One that comes twice, or too late, changes nothing."""
+        key, execute, taken = self.run.key, self.db.execute, 0
+        trials: list[tuple[object, ...]] = []
+        with transaction(self.db):
+            for delivery in deliveries:
+                for result in delivery.results:
+                    is_new = execute(
+                        "UPDATE outcomes SET revision = revision + 1, state = ?, outcome = ?"
+                        " WHERE run = ? AND position = ? AND revision = ?",
+                        (
+                            _state(result.trials),
+                            encode_outcome(result.trials),
+                            key,
+                            result.position,
+                            result.revision,
+                        ),
+                    ).rowcount
+                    if is_new:
+                        taken += 1
+                        trials += [(key, result.position, *_row(trial)) for trial in result.trials]
+                self._save_spend(delivery)
+            self.db.executemany("INSERT OR REPLACE INTO trials VALUES (?,?,?,?,?,?,?)", trials)
+        return taken
+
+    def _save_spend(self, delivery: Delivery) -> None:
+        if delivery.spend:
+            calls = sum(row.calls + row.cached + row.retries for row in delivery.spend)
+            self.db.execute(
+                "INSERT INTO spend VALUES (?,?,?,?) ON CONFLICT (run, source) DO UPDATE"
+                " SET calls = excluded.calls, totals = excluded.totals WHERE excluded.calls >= calls",
+                (self.run.key, delivery.source, calls, orjson.dumps(delivery.spend).decode()),
+            )
+
+    def spend(self) -> list[Spend]:
+        query = "SELECT totals FROM spend WHERE run = ?"
+        return [
+            Spend(**row) for (text,) in self.db.execute(query, (self.run.key,)) for row in orjson.loads(text)
+        ]
+
+    @property
+    def simulated(self) -> bool:
+        return self.run.spec.simulated_outputs or any(row.simulated for row in self.spend())
+
+    def patterns(self) -> Iterator[Pattern]:
+        """Every case once, grouped with those near it that came out the same."""
+        query = "SELECT profile, outcome, position FROM outcomes WHERE run = ? AND position BETWEEN ? AND ?"
+        for start in range(0, self.end, _PATTERN_ROWS):
+            alike: defaultdict[tuple[str, str | None], list[int]] = defaultdict(list)
+            for profile, outcome, position in self.db.execute(
+                query, (self.run.key, start, start + _PATTERN_ROWS - 1)
+            ):
+                alike[profile, outcome].append(position)
+            for (profile, outcome), positions in alike.items():
+                yield Pattern(
+                    decode_profile(profile), decode_outcome(outcome) if outcome else None, positions
+                )
+
+
+def _row(trial: Trial) -> tuple[object, ...]:
+    scores = _SCORES.dump_json(trial.scores, exclude_defaults=True).decode()
+    return (
+        trial.target,
+        trial.repeat,
+        trial.status,
+        scores,
+        trial.output.model_dump_json(exclude_defaults=True),
+    )
+
+
+def _state(trials: list[Trial]) -> State:
+    state: State = "settled"
+    for trial in trials:
+        if trial.status == "error" or "error" in [score.status for score in trial.scores.values()]:
+            if trial.transient:
+                return "transient"
+            state = "errored"
+    return state

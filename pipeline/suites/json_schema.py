@@ -1,0 +1,40 @@
+"""The JSON Schema of a suite, for editors. It comes from the classes that validate suites."""
+
+from typing import Any
+
+from pydantic.json_schema import models_json_schema
+
+from ...schemas.base import Json
+from ...schemas.suite import Suite
+from ...workers.kinds import scorer_kinds, target_kinds
+
+_FILE = {"type": "object", "properties": {"file": {"type": "string"}}, "required": ["file"]}
+_SHORTHANDS = ("Dataset", "Judge", "Criterion")  # a plain string stands for the main field
+_FROM_FILES = ("prompt", "system", "content", "instructions", "messages", "schema")
+
+
+def suite_schema() -> Json:
+    models: list[Any] = [Suite, *scorer_kinds().values(), *target_kinds().values()]
+    references, schema = models_json_schema([(model, "validation") for model in models])
+    definitions = schema["$defs"]
+
+    def any_of(kinds: dict[str, Any]) -> Json:
+        options = [references[model, "validation"] for model in kinds.values()]
+        return {"type": "object", "additionalProperties": {"anyOf": options}}
+
+    for kind, model in scorer_kinds().items():
+        definition = definitions[references[model, "validation"]["$ref"].rpartition("/")[2]]
+        definition["properties"] = {"type": {"const": kind}} | definition["properties"]
+        definition["required"] = ["type", *definition.get("required", [])]
+    for definition in definitions.values():
+        properties = definition.get("properties", {})
+        for name in properties.keys() & _FROM_FILES:
+            properties[name] = {"anyOf": [properties[name], _FILE]}
+        if "criteria" in properties:
+            properties["criteria"] = {"anyOf": [properties["criteria"], {"type": ["array", "string"]}]}
+    for name in _SHORTHANDS:
+        definitions[name] = {"anyOf": [{"type": "string"}, definitions[name]]}
+    suite = definitions.pop("Suite")
+    suite["properties"] |= {"targets": any_of(target_kinds()), "scorers": any_of(scorer_kinds())}
+    suite["required"].remove("name")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **suite, "$defs": definitions}
