@@ -10,6 +10,7 @@ from ...schemas.summary import Example
 from ..store.results import Results
 
 Kind = Literal["regressed", "failed", "errored"]
+Pick = tuple[Kind, str, int, int]
 SHOWN = 5
 _EXCERPT = 500
 _RANKS: dict[Kind, int] = {"regressed": 0, "failed": 1, "errored": 1}
@@ -39,7 +40,7 @@ class Examples:
                 group += [(position, repeat) for position in pattern.positions[:SHOWN]]
 
     def chosen(self, results: Results) -> list[Example]:
-        tiers: dict[tuple[bool, int], list[list[tuple[Kind, str, int, int]]]] = {}
+        tiers: dict[tuple[bool, int], list[list[Pick]]] = {}
         for (kind, target, *_), group in self._groups.items():
             rank = (target == self._reference, _RANKS[kind])
             tiers.setdefault(rank, []).append([(kind, target, *found) for found in group])
