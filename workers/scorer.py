@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -12,6 +12,7 @@ from ..schemas.trial import Output, Score
 from .calls.caller import Caller
 from .toolbox import Toolbox
 
+Layer = Literal["retrieval", "generation", "tools", "task"]
 _SCOPE = {"datasets", "tags", "advisory", "requires"}
 
 
@@ -38,6 +39,8 @@ class Scorer(Model):
     kinds: ClassVar[dict[str, type["Scorer"]]] = {}
     needs_reference: ClassVar[bool] = False
     """Whether it reads a case's right answer even when its settings do not mention one."""
+    layer: ClassVar[Layer | None] = None
+    """The part of an application that it measures. Reports keep the layers apart."""
     waits: ClassVar[bool] = True
     """Whether scoring takes long enough to be worth a task of its own."""
 
