@@ -1,0 +1,1 @@
+"""Labels from people, and how well the judges agree with them."""

@@ -1,0 +1,65 @@
+"""Joins a suite's labels with one run's verdicts."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from ...schemas.calibration import WHOLE, Reviewed
+from ...schemas.trial import Score
+from ..store.labels import Labelled
+from ..store.results import Results
+from .agreement import FINAL, Rated, Verdict
+from .corrected import Said, note_label
+from .items import Item, Items, required_scorers
+
+
+@dataclass
+class Joined:
+    """It holds no output."""
+
+    rated: defaultdict[str, dict[str, Rated]] = field(default_factory=lambda: defaultdict(dict))
+    """By scorer and item. An output that several trials share is one piece of evidence."""
+    reviewed: list[Reviewed] = field(default_factory=list)
+    said: Said = field(default_factory=dict)
+
+
+def join(results: Results, labels: dict[str, Labelled]) -> Joined:
+    joined = Joined()
+    for items in Items(results).of_labelled_cases(labels):
+        found = {scorer: labels[item.id] for scorer, item in items.items() if item.id in labels}
+        for scorer, labelled in found.items():
+            joined.rated[scorer].setdefault(items[scorer].id, _rated(items[scorer], labelled))
+            note_label(joined.said, items[scorer], labelled)
+        if found:
+            whole = items[WHOLE]
+            statuses: dict[str, str] = {name: score.status for name, score in whole.trial.scores.items()}
+            joined.reviewed.append(
+                Reviewed(
+                    dataset=whole.dataset,
+                    tags=tuple(whole.case.tags),
+                    target=whole.trial.target,
+                    statuses=statuses | {WHOLE: whole.trial.status},
+                    items={scorer: items[scorer].id for scorer in found},
+                    consensus={name: found[name].consensus() if name in found else None for name in items},
+                    required=required_scorers(items),
+                )
+            )
+    return joined
+
+
+def verdict_in(score: Score) -> Verdict:
+    label = score.status if score.status in ("pass", "fail") else None
+    return Verdict(label, score.confidence, score.cost_usd, score.reason)
+
+
+def _rated(item: Item, labelled: Labelled) -> Rated:
+    score = item.score
+    verdicts = {FINAL: verdict_in(score)}
+    if score.cheap:
+        verdicts["cheap"] = verdict_in(score.cheap)
+    if score.tier:
+        verdicts[score.tier] = verdicts[FINAL]
+    other_criteria = labelled.criteria != {item.offer().criteria}
+    labels: dict[str, str] = dict(labelled.labels)
+    return Rated(
+        item.id, item.case.id, labels, labelled.consensus(), verdicts, labelled.cause, other_criteria
+    )

@@ -1,0 +1,132 @@
+"""An item: one output and one question about it, as a person sees them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from inspect import getdoc
+
+import orjson
+
+from ...schemas.base import Json, as_text, digest
+from ...schemas.calibration import WHOLE
+from ...schemas.case import Case
+from ...schemas.trial import Score, Trial
+from ...schemas.work import Job
+from ...workers.judges.judged import Judged, shown_output
+from ...workers.judges.rubric import Rubric
+from ...workers.kinds import make_scorer, make_target
+from ...workers.templates import render
+from ..store.labels import Labelled, Labels, Offer
+from ..store.results import Results
+
+_SHOWN = ("input", "context", "expected", "expected_behavior", "expected_output_pattern", "expected_tools")
+
+
+@dataclass
+class Item:
+    suite: str
+    dataset: str
+    case: Case
+    trial: Trial
+    scorer: str
+    judged: Judged | None
+    """None for the output as a whole."""
+    shown: Json
+    """Nothing here tells of the target or of any verdict."""
+
+    @cached_property
+    def id(self) -> str:
+        """Leaves out the criteria, so that a reworded rubric is measured against the same labels.
+
+        The letter keeps a spreadsheet from taking it for a number.
+        """
+        return "r" + digest([self.suite, self.case.id, self.scorer, self.shown])[:20]
+
+    @property
+    def score(self) -> Score:
+        return self.trial.scores[self.scorer] if self.judged else Score(status=self.trial.status)
+
+    @cached_property
+    def criteria(self) -> str:
+        judged = self.judged
+        if judged is None:
+            return "The output is acceptable."
+        if isinstance(judged, Rubric):
+            lines = [part.explained(name, name) for name, part in judged.expectation(self.case).items()]
+            if judged.pass_at is not None:
+                lines.append(f"Each must reach {judged.pass_at} on the scale {judged.scale}.")
+        else:
+            own = judged.model_dump(exclude=set(Judged.model_fields), exclude_defaults=True, mode="json")
+            lines = [(getdoc(judged) or judged.kind).splitlines()[0]]
+            lines += [f"{name}: {as_text(value)}" for name, value in own.items()]
+        opening = "Pass only if this does NOT hold:" if judged.negate else ""
+        return "\n".join(filter(None, (opening, *lines, render(judged.instructions, self.case.fields))))
+
+    def offer(self, *, drawn: bool = False) -> Offer:
+        return Offer(self.id, self.suite, self.case.id, self.scorer, digest(self.criteria)[:12], drawn)
+
+
+class Items:
+    """The items of one run. It needs no key, and loads none of the user's code."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.spec = results.run.spec
+
+    def of_job(self, job: Job) -> Iterator[dict[str, Item]]:
+        """For each trial that has an output, its items by scorer, WHOLE among them."""
+        # Until the engine has been over them, copied trials still carry another run's scores.
+        for trial in sorted(job.known if job.revision else (), key=lambda t: (t.target, t.repeat)):
+            if trial.target in self.spec.targets and not trial.output.error:
+                settings = self.spec.suite.scorers | job.case.scorers
+                scored = [name for name, score in trial.scores.items() if score.status != "skipped"]
+                judges = {name: judged for name in scored if (judged := judged_scorer(settings[name]))}
+                yield {
+                    name: self._item(job, trial, name, judged)
+                    for name, judged in ({WHOLE: None} | judges).items()
+                }
+
+    def labelled(self, labels: dict[str, Labelled] | None = None) -> Iterator[tuple[Item, Labelled]]:
+        """Each item of this run that has a label, with its labels. Only their cases are read."""
+        if labels is None:
+            labels = Labels(self.results.db).of_suite(self.spec.suite.name)
+        for items in self.of_labelled_cases(labels):
+            yield from ((item, labels[item.id]) for item in items.values() if item.id in labels)
+
+    def of_labelled_cases(self, labels: dict[str, Labelled]) -> Iterator[dict[str, Item]]:
+        query = "SELECT position FROM cases WHERE run = ? AND dataset = ? AND id = ?"
+        for case_id in sorted({labelled.case_id for labelled in labels.values()}):
+            for dataset in self.spec.suite.datasets:
+                if row := self.results.db.execute(query, (self.results.run.key, dataset, case_id)).fetchone():
+                    yield from self.of_job(self.results.job(row[0]))
+
+    def _item(self, job: Job, trial: Trial, scorer: str, judged: Judged | None) -> Item:
+        fields, output = job.case.fields, trial.output
+        names = [*_SHOWN, *(judged.show if judged else ())]
+        if judged is None and job.case.input is None:  # the question is in fields that a prompt puts together
+            names += sorted(fields.keys() - {"id", "tags"} - self._output_fields)
+        shown = {name: fields.get(name) for name in names}
+        shown |= {"retrieved": output.context, "crash": output.crash} | shown_output(output)
+        shown = {name: value for name, value in shown.items() if value not in (None, "", [], {})}
+        return Item(self.spec.suite.name, job.dataset, job.case, trial, scorer, judged, shown)
+
+    @cached_property
+    def _output_fields(self) -> set[str]:
+        return {
+            name for target in self.spec.suite.targets.values() for name in make_target(target).output_fields
+        }
+
+
+def judged_scorer(settings: Json) -> Judged | None:
+    """The scorer, if a judge decides it from one output. A pairwise verdict is about two."""
+    return _judged_scorer(orjson.dumps(settings))
+
+
+@lru_cache(maxsize=256)
+def _judged_scorer(settings: bytes) -> Judged | None:
+    scorer = make_scorer(orjson.loads(settings))
+    return scorer if isinstance(scorer, Judged) and scorer.kind != "pairwise" else None
+
+
+def required_scorers(items: dict[str, Item]) -> tuple[str, ...]:
+    return tuple(name for name, item in items.items() if item.judged and not item.judged.advisory)

@@ -1,0 +1,34 @@
+"""The random order of a run's trials. It follows from case ids alone, so every run has the same one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...schemas.base import draw
+from ...schemas.calibration import WHOLE
+from ...schemas.outcome import Mark, Marks
+from ..store.results import Results
+
+
+class Ticket(NamedTuple):
+    number: float
+    position: int
+    repeat: int
+
+
+def ticket_number(case_id: str, repeat: int) -> float:
+    return draw("review", case_id, repeat)
+
+
+def tickets(results: Results) -> Iterator[Ticket]:
+    """One for each case and repeat, shared by all targets. It reads only the index of case ids."""
+    repeats = range(results.run.spec.suite.repeats)
+    query = "SELECT id, position FROM cases WHERE run = ?"
+    for case_id, position in results.db.execute(query, (results.run.key,)):
+        for repeat in repeats:
+            yield Ticket(ticket_number(case_id, repeat), position, repeat)
+
+
+def verdict_of(marks: Marks, scorer: str) -> Mark | None:
+    """The pass or fail that a label can be held against."""
+    mark = Mark(marks.status) if scorer == WHOLE else marks.scores.get(scorer)
+    return mark if mark and mark.status in ("pass", "fail") else None
