@@ -1,7 +1,8 @@
 import os
 
 import pytest
-from harness import Project
+from harness import Fleet, Project
+from servers import RedisServer
 
 from evalfleet.pipeline.simulator import Simulator
 
@@ -28,6 +29,17 @@ def project(tmp_path, simulator, monkeypatch):
     monkeypatch.setenv("EVALFLEET_HOME", str(tmp_path / ".evalfleet"))
     with Project(tmp_path) as folder:
         yield folder
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    with RedisServer(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture
+def fleet(project, redis_server):
+    return Fleet(project, redis_server)
 
 
 @pytest.fixture

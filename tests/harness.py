@@ -109,6 +109,37 @@ class Project(ExitStack):
         return process
 
 
+class Fleet:
+    """Real workers, each with a folder and a disk cache of its own."""
+
+    def __init__(self, project, redis):
+        self.project, self.redis, self.url = project, redis, redis.url
+        self.logs = []
+
+    def add_worker(self, *options, processes=1, env=None, wait=True):
+        folder = self.project.folder / f"worker{len(self.logs)}"
+        folder.mkdir()
+        log = folder / "log"
+        self.logs.append(log)
+        with log.open("w") as output:
+            arguments = ("worker", "--redis", self.url, "--processes", processes, *options)
+            own = {"EVALFLEET_HOME": str(folder / "home")} | (env or {})
+            worker = self.project.start(*arguments, cwd=folder, env=own, stdout=output, stderr=output)
+        if wait:
+            wait_until(lambda: log.read_text().count("is ready") >= processes or worker.poll() is not None)
+            assert worker.poll() is None, log.read_text()
+        return worker
+
+    def run(self, *arguments):
+        return self.project.run("--redis", self.url, *arguments)
+
+    def start_run(self, *arguments):
+        return self.project.start("run", "suite.yaml", "--json", "--redis", self.url, *arguments)
+
+    def status(self):
+        return self.project.cli("status", "--json", "--redis", self.url).json
+
+
 def finish(process, timeout_s=120):
     out, err = process.communicate(timeout=timeout_s)
     return Finished(process.returncode, out, err)

@@ -16,7 +16,8 @@ def window_size(concurrency: int, trials_per_case: int) -> int:
 
 
 class Transport(Protocol):
-    stop_reason: str | None
+    @property
+    def stop_reason(self) -> str | None: ...
 
     def start(self) -> AsyncIterator[list[Delivery]]:
         """Get ready, and hand over whatever an earlier driver of the run left in transit."""

@@ -84,6 +84,9 @@ class Store:
         """Complete runs that failed no gate, newest first."""
         return self._select(f"{_VISIBLE} AND sound AND suite = ?", suite)
 
+    def running(self) -> list[Run]:
+        return [run for run in self._select("phase = 'running'") if self.is_driven(run)]
+
     def abandoned(self) -> list[Run]:
         """What killed commands left behind."""
         hidden = self._select(f"NOT ({_VISIBLE}) AND started_at < ?", time.time() - 60)

@@ -12,6 +12,7 @@ GRACE_S = 5
 class Brake:
     def __init__(self) -> None:
         self.reason: str | None = None
+        self.hurried = False
         self.on_pull: list[Callable[[], None]] = []
         self._pulled = asyncio.Event()
         self._deadlines: set[asyncio.Timeout] = set()
@@ -24,6 +25,7 @@ class Brake:
             for callback in self.on_pull:
                 callback()
         if grace_s is not None:
+            self.hurried = True
             last = asyncio.get_running_loop().time() + grace_s
             for deadline in self._deadlines:
                 if not deadline.expired():

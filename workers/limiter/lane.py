@@ -9,7 +9,7 @@ from ...schemas.base import Json
 from ...schemas.reply import Reply, Tokens
 from ..calls.service import Service
 from .ledger import Ledger, Seconds
-from .pace import View, after_refusal, rates
+from .pace import AIM, View, after_refusal, rates
 from .window import Window
 
 _HORIZON_S = 0.05  # book no further ahead than this, so that processes take turns
@@ -54,6 +54,8 @@ class Lane:
         self.view = View()
         self.used: defaultdict[str, float] = defaultdict(float)
         """Seconds of each limit's capacity that this process has taken."""
+        self.limits: dict[str, float] = {}
+        """What that capacity is, per minute."""
         self._quota, self._ledger, self._slots = quota, ledger, slots
         self._queues: dict[object, deque[Permit]] = {}
         self._batch: deque[Permit] = deque()
@@ -133,6 +135,10 @@ class Lane:
 
     async def _admit_batch(self) -> None:
         self._fill_batch()
+        if self._batch:
+            service = self._batch[0].service
+            per_second = rates(self.view, service.limits, service.settings)
+            self.limits = {kind: rate * 60 / AIM for kind, rate in per_second.items() if kind != "pace"}
         delays = await self._book([permit.booked for permit in self._batch])
         booked_at = time.monotonic()
         for delay in delays:
