@@ -142,8 +142,7 @@ class Rig(Processes):
     def start(self, *arguments, program=(EVALFLEET,), env=None):
         """Its `output` is the path of what it prints."""
         with tempfile.NamedTemporaryFile("w", dir=self.folder, delete=False) as output:
-            errors = self.enter_context((self.folder / "errors.log").open("a"))
-            process = self.spawn([*program, *arguments], env, stdout=output, stderr=errors)
+            process = self.spawn([*program, *arguments], env, stdout=output)
         process.output = Path(output.name)
         return process
 
