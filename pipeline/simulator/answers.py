@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ...schemas.base import as_text
 from .behaviour import Behaviour
+from .embeddings import embed
 from .exchange import CHARACTERS_PER_TOKEN, Answer, Call, Script, Usage, count_tokens
 
 
@@ -11,6 +12,8 @@ def choose_answer(call: Call, behaviour: Behaviour, script: Script | None) -> An
     scripted = script(call) if script else None
     if scripted is not None:
         return scripted if isinstance(scripted, Answer) else Answer(as_text(scripted))
+    if call.api == "embeddings":
+        return embed(call)
     text = _text_by_rule(call, behaviour)
     if call.output_cap and count_tokens(text) > call.output_cap:
         return Answer(text[: call.output_cap * CHARACTERS_PER_TOKEN], finish="length")
@@ -30,7 +33,7 @@ def usage_of(call: Call, answer: Answer) -> Usage:
     if answer.usage is not None:
         return Usage(*answer.usage)
     generated = "".join([answer.thinking or "", answer.text, *map(as_text, answer.tool_calls)])
-    return Usage(count_tokens(call.text), count_tokens(generated))
+    return Usage(count_tokens(call.text), 0 if call.api == "embeddings" else count_tokens(generated))
 
 
 def _text_by_rule(call: Call, behaviour: Behaviour) -> str:

@@ -50,7 +50,7 @@ class Messages(Dialect):
             if message.get("role") not in ("user", "assistant"):
                 raise Rejected(f"messages.{index}.role: must be 'user' or 'assistant'")
 
-    def reply(self, model: str, answer: Answer, usage: Usage) -> Json:
+    def reply(self, call: Call, model: str, answer: Answer, usage: Usage) -> Json:
         content: list[Json] = []
         if answer.thinking is not None:
             content.append({"type": "thinking", "thinking": answer.thinking, "signature": "simulated"})

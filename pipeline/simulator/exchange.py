@@ -1,5 +1,6 @@
 """A request and its reply, in no provider's form."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -8,9 +9,10 @@ from ...schemas.base import Json
 from .behaviour import Confidence, Fault
 from .verdicts import Verdict
 
-Api = Literal["chat", "responses", "messages"]
+Api = Literal["chat", "responses", "messages", "embeddings"]
 
 CHARACTERS_PER_TOKEN = 4
+_NUMBERED = re.compile(r"numbered 1 to ([0-9]{1,4})\b")
 
 
 def count_tokens(text: str) -> int:
@@ -49,7 +51,8 @@ class Call:
         """The request's schema, filled in with the best or the worst of every choice."""
         if self.schema is None:
             raise ValueError("this request carries no JSON Schema, so it has no verdict")
-        return Verdict(self.schema, passes, confidence, reason).fill(self.schema)
+        count = int(stated[1]) if (stated := _NUMBERED.search(self.text)) else 0
+        return Verdict(self.schema, passes, confidence, reason, count).fill(self.schema)
 
 
 @dataclass(frozen=True, slots=True)

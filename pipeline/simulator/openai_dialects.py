@@ -87,7 +87,7 @@ class Chat(OpenAI):
         wanted = body.get("response_format") or {}
         return wanted.get("json_schema", wanted) if wanted.get("type") == "json_schema" else {}
 
-    def reply(self, model: str, answer: Answer, usage: Usage) -> Json:
+    def reply(self, call: Call, model: str, answer: Answer, usage: Usage) -> Json:
         message: Json = {"role": "assistant", "content": answer.text, "refusal": None}
         finish = "length" if answer.finish == "length" else "tool_calls" if answer.tool_calls else "stop"
         if answer.tool_calls:
@@ -133,7 +133,7 @@ class Responses(OpenAI):
         wanted = (body.get("text") or {}).get("format") or {}
         return wanted if wanted.get("type") == "json_schema" else {}
 
-    def reply(self, model: str, answer: Answer, usage: Usage) -> Json:
+    def reply(self, call: Call, model: str, answer: Answer, usage: Usage) -> Json:
         cut_off = answer.finish == "length"
         status = "incomplete" if cut_off else "completed"
         output: list[Json] = []

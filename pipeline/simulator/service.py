@@ -14,6 +14,7 @@ from .answers import choose_answer, spoil, usage_of
 from .anthropic_dialect import Messages
 from .behaviour import ANY_MODEL, Behaviour
 from .dialect import Dialect, new_id
+from .embeddings import Embeddings
 from .exchange import Answer, Call, Rejected, Script
 from .openai_dialects import Chat, Responses
 from .wire import drip, error_response, json_response, service_fault
@@ -34,7 +35,7 @@ class Service:
 
     def application(self) -> web.Application:
         app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
-        for dialect in (Chat(), Responses(), Messages()):
+        for dialect in (Chat(), Responses(), Embeddings(), Messages()):
             app.router.add_post(dialect.path, partial(self._handle, dialect))
         app.router.add_get("/ledger", self._show_ledger)
         app.on_response_prepare.append(_label)
@@ -113,7 +114,9 @@ class Service:
         # To ask again after a spoiled answer is right, so only sound ones can be repeated.
         if answer.fault is None and account.answered_before(sent):
             tally["repeated"] += 1
-        return json_response(dialect.reply(account.behaviour.snapshot or call.model, answer, usage), status)
+        return json_response(
+            dialect.reply(call, account.behaviour.snapshot or call.model, answer, usage), status
+        )
 
 
 def _refusal(dialect: Dialect, call: Call, account: Account) -> web.Response | None:

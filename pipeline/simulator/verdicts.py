@@ -17,6 +17,8 @@ class Verdict:
     passes: bool
     confidence: Confidence
     reason: str | None
+    count: int
+    """How many numbered things the request asks about."""
 
     def fill(self, schema: Any, name: str = "", entered: tuple[str, ...] = ()) -> Any:
         """`entered` holds the references above this point: recursion ends at an empty list or a null."""
@@ -48,6 +50,8 @@ class Verdict:
                 return {key: self.fill(value, key, entered) for key, value in properties.items()}
             case "array":
                 item = self.fill(schema.get("items"), name, entered)
+                if isinstance(item, dict) and "number" in item:
+                    return [item | {"number": number} for number in range(1, self.count + 1)]
                 length = min(schema.get("minItems") or 1, schema.get("maxItems", 1_000))
                 return [] if item is None else [item] * length
             case "string" if name == "confidence":

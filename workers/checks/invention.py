@@ -1,0 +1,131 @@
+"""Values in an answer that its sources do not hold."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ...schemas.base import as_text
+from ...schemas.case import Case
+from ...schemas.trial import Output, Score
+from ..privacy.spans import narrow
+from ..scorer import Scorer, Subject
+from ..templates import Value, fill
+from .dates import Day, take_dates
+from .leaves import leaves
+from .numerals import number_texts, only_number
+from .retrieval import retrieved
+from .structure import NotJson, parse_json
+from .trace import calls_in, is_named, json_or_text, said_by
+from .values import listed
+
+Source = Literal["input", "context", "tool_results"]
+_ADDRESS = re.compile(
+    r"https?://[!#-&*-;=?-Z_a-z~]*[\w/]|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+", re.ASCII
+)
+_WORD = re.compile(r"[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++)*")
+_CODE = re.compile(r"[A-Za-z][-_]?[0-9]")  # B-1042 and HAT136, but not 30-day or 5kg
+_NOT_MID_WORD = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
+_LIST_MARK = re.compile(r"^[ #*]*[0-9]{1,2}[.)] ", re.MULTILINE)
+_SPELLED = re.compile(
+    r"\b(?:(one)|(two)|(three)|(four)|(five)|(six)|(seven)|(eight)|(nine)|(ten)|(eleven)|(twelve))\b",
+    re.IGNORECASE,
+)
+
+
+class NoInvention(Scorer):
+    """The share of the answer's numbers, dates, codes, links and addresses that occur in its sources."""
+
+    kind = "no_invention"
+    layer = "generation"
+    waits = False
+    sources: list[Source] = Field(default=["input", "context", "tool_results"], min_length=1)
+    allow: list[Value] = Field(default_factory=list)
+    """More that the application may know, such as a figure in its prompt."""
+    verbatim: list[str] = Field(default_factory=list)
+    """Paths in a JSON answer, such as `tickets.*.customer`, whose whole text must occur."""
+    ignore: list[str] = Field(default_factory=list)
+    """Paths in a JSON answer whose values the application makes up or works out."""
+
+    def expectation(self, case: Case) -> list[Any]:
+        return fill(self.allow, case.fields)
+
+    async def score(self, subject: Subject) -> Score:
+        try:
+            answer = parse_json(subject.output.text, fenced=True)
+        except NotJson as error:
+            if self.verbatim:
+                return self.oriented(Score.of(False, str(error)))
+            answer = subject.output.text
+        known = _Known(self._source_text(subject.case, subject.output))
+        held: dict[str, bool] = {}
+        for path, leaf in leaves(answer):
+            if _is_under(path, self.ignore):
+                continue
+            text = narrow(as_text(leaf))
+            if isinstance(leaf, str) and _is_under(path, self.verbatim):
+                held[leaf] = known.has_phrase(text)
+            else:
+                held |= {spelling: known.has(value) for spelling, value in _values(_LIST_MARK.sub("", text))}
+        if invented := [value for value, found in held.items() if not found]:
+            share = 1 - len(invented) / len(held)
+            score = Score.of(False, f"no source holds {listed(invented)}", share, {"invented": invented})
+        else:
+            score = Score.of(True, f"values checked: {len(held)}")
+        return self.oriented(score)
+
+    def _source_text(self, case: Case, output: Output) -> str:
+        parts = list(self.expectation(case))
+        if "input" in self.sources:
+            parts += map(json_or_text, said_by(["system", "developer", "user"], case, output))
+        if "context" in self.sources:
+            parts.append(retrieved(case, output))
+        if "tool_results" in self.sources:  # an error tends to quote the very value that was made up
+            parts += [json_or_text(call.result) for call in calls_in(output) if not call.failed]
+        return narrow("\n".join(as_text(leaf) for _, leaf in leaves(parts, keys=True)))
+
+
+class _Known:
+    def __init__(self, text: str) -> None:
+        self._text = _spaced(text)
+        self._values = {value for _, value in _values(text)}
+        self._days = [value for value in self._values if isinstance(value, Day)]
+        # "1042" may come from B-1042, and "3" from "three".
+        self._values |= {
+            Decimal(digits) for digits in re.findall(r"(?<![0-9])(?<![0-9][.,])[0-9]++(?![.,][0-9])", text)
+        }
+        self._values |= {Decimal(word.lastindex or 0) for word in _SPELLED.finditer(text)}
+
+    def has(self, value: object) -> bool:
+        if isinstance(value, Day):  # a year that only one side states is taken as understood
+            return any(
+                day[1:] == value[1:] and (day == value or None in (day.year, value.year))
+                for day in self._days
+            )
+        return value in self._values
+
+    def has_phrase(self, text: str) -> bool:
+        whole_words = rf"{_NOT_MID_WORD}{re.escape(_spaced(text))}{_NOT_MID_WORD}"
+        return re.search(whole_words, self._text) is not None
+
+
+def _values(text: str) -> Iterator[tuple[str, Day | Decimal | str]]:
+    """Each as it is spelled, and as it is compared."""
+    yield from ((address, address.casefold().rstrip("/")) for address in _ADDRESS.findall(text))
+    days, text = take_dates(_ADDRESS.sub(" ", text))
+    yield from days.items()
+    codes = [word for word in _WORD.findall(text) if _CODE.search(word)]
+    yield from ((code, re.sub("[-_]", "", code).casefold()) for code in codes)
+    for spelling in number_texts(_WORD.sub(lambda word: " " if _CODE.search(word[0]) else word[0], text)):
+        number = only_number(spelling)
+        yield spelling, spelling if number is None else abs(number)
+
+
+def _is_under(path: str, patterns: list[str]) -> bool:
+    return is_named(path, patterns) or is_named(path, [f"{pattern}.*" for pattern in patterns])
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.casefold().split())
