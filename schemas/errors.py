@@ -1,13 +1,19 @@
 """The ways in which work can go wrong, by who has to act."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 Location = tuple[str | int, ...]
+_API_KEY = re.compile(r"(?<![A-Za-z0-9])(?:sk-|gsk_|xai-|hf_|AIza)(?=[\w-]*[A-Za-z0-9]{12})[\w-]{16,}")
 
 
 class InputError(Exception):
     """A mistake in a suite, a dataset or an option. Exit code 2."""
+
+    def __str__(self) -> str:
+        """The mistake may be a key pasted in the wrong place, and errors end up in CI logs."""
+        return _API_KEY.sub("[key]", super().__str__())
 
 
 class FieldError(InputError):

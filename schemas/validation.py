@@ -36,6 +36,18 @@ def validate(model: type[M], data: Any) -> M:
                 problem = "this key is required; add it"
             case "model_type" | "dict_type":
                 problem = "should be a mapping of keys to values"
+            case "list_type":
+                problem = "should be a list; write it in brackets, as in [a, b]"
+            case "string_type" if isinstance(error["input"], int | float):
+                problem = "should be text; put it in quotes"
+            case "string_type":
+                problem = "should be text"
+            case "too_short" | "string_too_short" if not error["input"]:
+                problem = "is empty; fill it in"
+            case "less_than_equal" if error.get("ctx") == {"le": 1}:
+                problem = "should be at most 1; write 95% as 0.95"
+            case "float_parsing" | "decimal_parsing" | "float_type":
+                problem = "should be a plain number, such as 0.95, with no unit or % sign"
             case _:
                 problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
         raise FieldError(location, problem) from None

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 Escape = Callable[[str], str]
 # Most templates only insert fields. Those are filled without Jinja, at a tenth of its cost.
-_FIELD = re.compile(r"\{\{ *(?!(?i:true|false|none)\b)([^\W\d]\w*) *\}\}")
-_EXPRESSION = re.compile(r"\{\{(?!-)((?:(?!\}\}).)*)(?<!-)\}\}", re.DOTALL)
+_FIELD = re.compile(r"(?<!\{)\{\{ *(?!(?:[Tt]rue|[Ff]alse|[Nn]one)\b)([^\W\d]\w*) *\}\}")
+_SYNTAX = re.compile(r"\{[{%#]")
+_EXPRESSION = re.compile(r"\{\{(?![-+])((?:(?!\}\}).)*)(?<!-)\}\}", re.DOTALL)
 
 
 def render(template: str, fields: Json, escape: Escape = str) -> str:
@@ -34,10 +35,15 @@ def fill(template: Any, fields: Json, escape: Escape = str) -> Any:
     return template
 
 
+def is_template(value: Any) -> bool:
+    """Whether rendering could change any string inside a value."""
+    return any(map(_SYNTAX.search, strings_in(value)))
+
+
 def fields_used(value: Any) -> set[str]:
     """The fields that any template inside a value reads."""
     used: set[str] = set()
-    for text in _strings(value):
+    for text in strings_in(value):
         if _needs_jinja(text):
             from jinja2 import TemplateError, meta
 
@@ -45,21 +51,21 @@ def fields_used(value: Any) -> set[str]:
                 used |= meta.find_undeclared_variables(_jinja(str).parse(text))
             except TemplateError:  # not every string is a template; those that are were checked
                 continue
-        used.update(_FIELD.findall(text))
+        else:
+            used.update(_FIELD.findall(text))
     return used
 
 
-def _strings(value: Any) -> Iterator[str]:
+def strings_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            yield from strings_in(item)
 
 
 def _needs_jinja(template: str) -> bool:
-    rest = _FIELD.sub("", template)
-    return "{{" in rest or "{%" in rest
+    return _SYNTAX.search(_FIELD.sub(" ", template)) is not None
 
 
 def _field(fields: Json, name: str) -> Any:
@@ -88,7 +94,7 @@ def _value_renderer(template: str, escape: Escape) -> Callable[[Json], Any]:
     if name := _FIELD.fullmatch(template):
         return lambda fields: _field(fields, name[1])
     if whole := _EXPRESSION.fullmatch(template):
-        expression = _jinja(str).compile_expression(whole[1], undefined_to_none=False)
+        expression = _jinja(str).compile_expression(f"({whole[1]})", undefined_to_none=False)
         return _guarded(lambda fields: _plain(expression(fields)))
     return _text_renderer(template, escape)
 
@@ -99,6 +105,12 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
+    from jinja2 import Undefined
+
+    if type(value) is Undefined:  # an `if` with no `else`; a missing name is a StrictUndefined, and raises
+        return ""
+    if callable(value) and not isinstance(value, Undefined):
+        raise TypeError(f"'{getattr(value, '__name__', value)}' is a function, not a field of the case")
     return [_plain(item) for item in value]
 
 
@@ -114,7 +126,7 @@ def _guarded(function: Callable[[Json], Any]) -> Callable[[Json], Any]:
 
 @cache
 def _jinja(escape: Escape) -> "SandboxedEnvironment":
-    from jinja2 import StrictUndefined
+    from jinja2 import StrictUndefined, pass_eval_context
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
     class Environment(ImmutableSandboxedEnvironment):
@@ -126,11 +138,22 @@ def _jinja(escape: Escape) -> "SandboxedEnvironment":
     environment = Environment(
         undefined=StrictUndefined,
         keep_trailing_newline=True,
-        finalize=lambda value: escape(_shown(_plain(value))),
+        finalize=lambda value: escape(_string(value)),
     )
-    environment.filters["tojson"] = _to_json
+    join = environment.filters["join"]
+
+    @pass_eval_context
+    def join_as_json(context: Any, items: Any, d: str = "", attribute: str | None = None) -> str:
+        """Jinja's own would show objects as Python writes them."""
+        return join(context, items if attribute else map(_shown, _plain(items)), d, attribute)
+
+    environment.filters |= {"tojson": _to_json, "join": join_as_json, "string": _string}
     del environment.filters["random"], environment.globals["lipsum"]  # a prompt must be repeatable
     return environment
+
+
+def _string(value: Any) -> str:
+    return _shown(_plain(value))
 
 
 def _to_json(value: Any, indent: int | None = None) -> str:
@@ -140,13 +163,15 @@ def _to_json(value: Any, indent: int | None = None) -> str:
 
 
 def _check_syntax(value: Any) -> Any:
-    for text in filter(_needs_jinja, _strings(value)):
-        from jinja2 import TemplateError
+    for text in filter(_needs_jinja, strings_in(value)):
+        from jinja2 import TemplateSyntaxError
 
         try:
             _text_renderer(text, str)
-        except TemplateError as error:
-            raise ValueError(f"the template is broken: {error}") from None
+        except TemplateSyntaxError as error:
+            place = f" on its line {error.lineno}" if "\n" in text else ""
+            fix = "correct it, or put braces that are only text between {% raw %} and {% endraw %}"
+            raise ValueError(f"the template is broken{place} ({error.message}); {fix}") from None
     return value
 
 

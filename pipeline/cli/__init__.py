@@ -7,6 +7,7 @@ import gc
 import os
 import pkgutil
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -74,4 +75,8 @@ def main() -> None:
     try:
         evalfleet()
     finally:
+        # The user's code may still print, from a thread or at exit, and must not follow the JSON.
+        with suppress(OSError):
+            sys.stdout.flush()
+            os.dup2(2, 1)
         gc.freeze()  # nor is there any point in collecting at exit

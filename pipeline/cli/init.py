@@ -7,6 +7,7 @@ import click
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default=".")
 def init(folder: Path) -> None:
     """Write a starter suite that runs with no key."""
+    import shlex
     from importlib.resources import files
 
     import orjson
@@ -21,7 +22,11 @@ def init(folder: Path) -> None:
         raise InputError(
             f"{folder / taken[0]} is already there; name another folder, as in `evalfleet init evals`"
         )
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in contents.items():
-        (folder / name).write_bytes(content)
-    click.echo(f"Wrote {', '.join(sorted(contents))}. Next: evalfleet run {folder / 'suite.yaml'}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in contents.items():
+            (folder / name).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder} ({error.strerror}); name another folder") from None
+    suite = shlex.quote(str(folder / "suite.yaml"))
+    click.echo(f"Wrote {', '.join(sorted(contents))}. Next: evalfleet run {suite}")

@@ -14,7 +14,7 @@ from .columns import MISSING, check_columns, look_up, without
 from .fields import parse_cell, parse_input_cell, read_id, read_input, read_tags, scalar_text
 from .names import folded
 from .rows import TABLE_ENDINGS, read_rows
-from .typed_numbers import with_floats
+from .typed_numbers import as_settings, with_floats
 
 _TOOL_FIELDS = ("expected_tools", "expected_args")
 _STRUCTURED = ("context", "rubric_criteria", "scorers", *_TOOL_FIELDS)
@@ -178,6 +178,8 @@ def _read_own_fields(row: Json) -> None:
         row["input"] = read_input(row["input"])
     if "tags" in row:
         row["tags"] = read_tags(row["tags"])
+    if "scorers" in row:
+        row["scorers"] = as_settings(row["scorers"], "scorers")
     for name in _TOOL_FIELDS:
         if name in row:
             # They are compared with a model's JSON, where 10.50 is a number.

@@ -2,11 +2,12 @@
 
 import codecs
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TextIO
 
-from ...schemas.errors import InputError
+from ...schemas.errors import InputError, choices
 
 _SET_ENCODING = "save it as UTF-8, or set `encoding` to what it is, such as cp1252, cp932 or utf-16"
 
@@ -27,7 +28,15 @@ def naming(path: Path) -> Generator[None]:
     except LineError as error:
         raise InputError(f"{path}:{error.line}: {error}") from None
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror or error}); check the path") from None
+        raise InputError(f"{path}: cannot be read ({error.strerror or error}); {_path_fix(path)}") from None
+
+
+def _path_fix(path: Path) -> str:
+    with suppress(OSError):
+        names = [file.name for file in path.parent.iterdir() if file.suffix == path.suffix]
+        if path.name not in names and get_close_matches(path.name, names, n=1):
+            return f"check the path: {choices(path.name, names)}"
+    return "check the path"
 
 
 @contextmanager

@@ -3,6 +3,9 @@
 import math
 from typing import Any
 
+_TEXT_KEYS = ("value", "pattern", "name", "prompt", "system", "content", "tag", "tags", "version")
+_DATA_KEYS = ("params", "schema", "body", "arguments")
+
 
 class TypedNumber(str):
     """A decimal that a float would respell, such as `1.10` or `1e-3`. `float()` gives its value."""
@@ -22,6 +25,21 @@ def read_decimal(text: str) -> float | str:
     if repr(number) == text:
         return number
     return TypedNumber(text) if math.isfinite(number) else text
+
+
+def as_settings(value: Any, key: str = "") -> Any:
+    """Among settings `0.70` is a number, but `value: 1.10` is the text to look for."""
+    if isinstance(value, TypedNumber):
+        return str(value) if key in _TEXT_KEYS else float(value)
+    if key in _DATA_KEYS:
+        return with_floats(value)
+    if isinstance(value, list):
+        return [as_settings(item, key) for item in value]
+    if isinstance(value, dict):
+        # Targets and scorers have names of the user's choosing, which may be any of the keys above.
+        named = key in ("targets", "scorers")
+        return {name: as_settings(item, "" if named else name) for name, item in value.items()}
+    return value
 
 
 def with_floats(value: Any) -> Any:

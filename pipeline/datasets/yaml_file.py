@@ -92,7 +92,7 @@ def _parse(stream: TextIO) -> Generator["_Parser"]:
         yield _Parser(stream)
     except yaml.MarkedYAMLError as error:
         # An unclosed quote or bracket is noticed far from where it opens.
-        unclosed = error.context and "block" not in error.context
+        unclosed = error.context and "block" not in error.context and "tab " not in str(error.problem)
         mark = error.context_mark if unclosed and error.context_mark else error.problem_mark
         problem = " ".join(filter(None, (error.problem, error.context)))
         # libyaml looks ahead, and may reach its own, higher limit before we see ours.

@@ -5,10 +5,16 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from ...schemas.base import Json
+from ...schemas.models import APIS
 from ...schemas.suite import Suite
 from ...workers.kinds import scorer_kinds, target_kinds
 
-_FILE = {"type": "object", "properties": {"file": {"type": "string"}}, "required": ["file"]}
+_FILE = {
+    "type": "object",
+    "properties": {"file": {"type": "string"}},
+    "required": ["file"],
+    "additionalProperties": False,
+}
 _SHORTHANDS = ("Dataset", "Judge", "Criterion")  # a plain string stands for the main field
 _FROM_FILES = ("prompt", "system", "content", "instructions", "messages", "schema")
 
@@ -32,9 +38,15 @@ def suite_schema() -> Json:
             properties[name] = {"anyOf": [properties[name], _FILE]}
         if "criteria" in properties:
             properties["criteria"] = {"anyOf": [properties["criteria"], {"type": ["array", "string"]}]}
+    regex = definitions["Regex"]  # Pydantic shows only the first of a field's names
+    regex["properties"]["value"] = regex["properties"]["pattern"]
+    regex["required"].remove("pattern")
+    regex["oneOf"] = [{"required": ["pattern"]}, {"required": ["value"]}]
     for name in _SHORTHANDS:
         definitions[name] = {"anyOf": [{"type": "string"}, definitions[name]]}
     suite = definitions.pop("Suite")
     suite["properties"] |= {"targets": any_of(target_kinds()), "scorers": any_of(scorer_kinds())}
+    suite["properties"]["targets"]["minProperties"] = 1
+    suite["properties"]["models"]["propertyNames"] = {"pattern": f"^({'|'.join(APIS)}):."}
     suite["required"].remove("name")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **suite, "$defs": definitions}

@@ -5,14 +5,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ...schemas.base import Json
 from ...schemas.errors import FieldError, InputError
 from ...schemas.suite import Suite
 from ...schemas.validation import at, validate
-from ..datasets.yaml_file import TypedNumber, read_yaml
+from ...workers.checks.values import is_blank
+from ..datasets.files import naming, open_text
+from ..datasets.typed_numbers import as_settings
+from ..datasets.yaml_file import read_yaml
 from .references import check_references
+from .slips import check_slips, refuse_file_name
 
-_TEXT_KEYS = ("value", "name", "prompt", "system", "content", "tag", "tags", "version")
 _FILE_KEYS = ("prompt", "system", "content", "instructions")
 _DATA_FILE_KEYS = ("messages", "schema")
 _OPAQUE_KEYS = ("params", "value", "schema", "body")
@@ -24,16 +26,17 @@ class SuiteFile:
         self.folder = path.absolute().parent
         self._document = read_yaml(path)
         with self.locating():
-            data = _with_numbers(self._document.data)
+            data = as_settings(self._document.data)
             if not isinstance(data, dict):
                 raise FieldError(
                     (), "a suite is a mapping with datasets and targets; `evalfleet init` writes one"
                 )
-            for section in data.keys() & {"targets", "scorers"}:
+            for section in filter(data.__contains__, ("targets", "scorers")):
                 with at(section):
                     data[section] = self._each_with_files(data[section])
             self.suite = validate(Suite, {"name": path.stem} | data)
             check_references(self.suite)
+            check_slips(self.suite, data)
 
     @contextmanager
     def locating(self) -> Iterator[None]:
@@ -51,37 +54,27 @@ class SuiteFile:
 
     def _with_files(self, value: Any) -> Any:
         """Put each `{file: ...}` in line, so that workers and resumed runs need no file."""
-        if isinstance(value, list):
-            return [self._with_files(item) for item in value]
-        if not isinstance(value, dict):
+        if not isinstance(value, list | dict):
             return value
-        inlined: Json = {}
-        for key, item in value.items():
+        inlined: dict[Any, Any] = {}
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             with at(key):
-                if key in _FILE_KEYS + _DATA_FILE_KEYS and isinstance(item, dict) and item.keys() == {"file"}:
-                    inlined[key] = _read(self.folder / str(item["file"]), as_data=key in _DATA_FILE_KEYS)
-                else:
-                    inlined[key] = item if key in _OPAQUE_KEYS else self._with_files(item)
-        return inlined
+                if key in _FILE_KEYS + _DATA_FILE_KEYS:
+                    refuse_file_name(item, self.folder)
+                    if isinstance(item, dict) and item.keys() == {"file"}:
+                        item = _read(self.path.parent / str(item["file"]), key)
+                inlined[key] = item if key in _OPAQUE_KEYS else self._with_files(item)
+        return inlined if isinstance(value, dict) else list(inlined.values())
 
 
-def _read(path: Path, *, as_data: bool) -> Any:
-    if as_data:
-        return _with_numbers(read_yaml(path).data)
-    try:
-        return path.read_text(encoding="utf-8-sig").removesuffix("\n")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8; save it as UTF-8") from None
-
-
-def _with_numbers(value: Any, key: str = "") -> Any:
-    """`0.70` is a number, but `value: 1.10` is the text to look for."""
-    if isinstance(value, TypedNumber):
-        return str(value) if key in _TEXT_KEYS else float(value)
-    if isinstance(value, list):
-        return [_with_numbers(item, key) for item in value]
-    if isinstance(value, dict):
-        return {name: _with_numbers(item, name) for name, item in value.items()}
-    return value
+def _read(path: Path, key: Any) -> Any:
+    if key in _DATA_FILE_KEYS:
+        content = as_settings(read_yaml(path).data, key)
+    else:
+        with naming(path), open_text(path, "utf-8", fix="save it as UTF-8") as stream:
+            content = stream.read().replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
+        if "\0" in content:
+            raise InputError(f"{path}: is not utf-8 text; save it as UTF-8")
+    if is_blank(content):
+        raise InputError(f"{path}: is empty; fill it in")
+    return content

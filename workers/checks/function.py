@@ -1,6 +1,7 @@
 """The user's own Python function as a scorer."""
 
 import copy
+import inspect
 from collections.abc import Callable
 from numbers import Real
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from ...schemas.base import storable
-from ...schemas.errors import RunStopped
+from ...schemas.errors import InputError, RunStopped
 from ...schemas.trial import Score
 from ...schemas.validation import at
 from ..scorer import Scorer, Subject
@@ -34,6 +35,10 @@ class Function(Scorer):
     def set_up(self, toolbox: Toolbox) -> None:
         with at("function"):
             self._function, self._code = toolbox.code.function(self.function)
+            try:
+                inspect.signature(self._function, follow_wrapped=False).bind("output", "case")
+            except (TypeError, ValueError):
+                raise InputError(f"{self.function} should take two arguments: (output, case)") from None
 
     def instrument(self) -> object:
         return [super().instrument(), self._code]
@@ -62,5 +67,5 @@ class Function(Scorer):
         value = float(value) if getattr(value, "shape", None) == () else value  # NumPy's scalars
         if not (isinstance(value, Real) and 0 <= float(value) <= 1):
             problem = f"{self.function} returned {value!r:.80}, not a bool or a number from 0 to 1"
-            return Score(status="error", reason=problem)
+            return Score(status="error", reason=storable(problem))
         return Score.of(float(value) >= self.min, storable(str(reason)), float(value))

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import unicodedata
 from abc import abstractmethod
 from decimal import Decimal
 from functools import lru_cache
@@ -15,10 +14,13 @@ from ...schemas.case import Case
 from ...schemas.errors import FieldError
 from ...schemas.trial import Score
 from ..scorer import Scorer, Subject
-from ..templates import Text, Value
-from .values import quoted, required
+from ..templates import Text, is_template
+from ..toolbox import Toolbox
+from .numerals import number_texts, only_number
+from .values import Wanted, quoted, required
 
 _QUICK_S = 0.01
+_ANY_CASE = Case.model_construct(id="")
 
 
 @lru_cache(maxsize=1024)
@@ -28,12 +30,18 @@ def _compiled(pattern: str, ignore_case: bool = False) -> Any:
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except regex.error as error:
-        raise FieldError(("pattern",), f"is not a valid regular expression: {error}") from None
+        fix = "put a backslash before a symbol that is only text"
+        raise FieldError(("pattern",), f"is not a valid regular expression ({error}); {fix}") from None
 
 
 def _pattern(template: str, case: Case, ignore_case: bool = False) -> Any:
     """A field that is the whole template is a pattern; one set inside a pattern is plain text."""
-    return _compiled(as_text(required(template, case, "pattern", re.escape)), ignore_case)
+    pattern = required(template, case, "pattern", re.escape)
+    if isinstance(
+        pattern, list | dict
+    ):  # as text it would be a character class, which nearly anything matches
+        raise FieldError(("pattern",), "is a list or an object for this case; write one pattern, as in a|b")
+    return _compiled(as_text(pattern), ignore_case)
 
 
 class PatternCheck(Scorer):
@@ -63,6 +71,10 @@ class Regex(PatternCheck):
     pattern: Text = Field(validation_alias=AliasChoices("pattern", "value"))
     ignore_case: bool = False
 
+    def set_up(self, toolbox: Toolbox) -> None:
+        if not is_template(self.pattern):  # a mistake here is the suite's, not its first case's
+            self.expectation(_ANY_CASE)
+
     def expectation(self, case: Case) -> Any:
         return _pattern(self.pattern, case, self.ignore_case)
 
@@ -72,52 +84,35 @@ class Regex(PatternCheck):
         return Score.of(False, f"nothing matches {quoted(expected.pattern)}")
 
 
-# Anything that looks like one number, so that "1,5" is refused and not read as 5.
-_NUMBER_LIKE = re.compile(
-    r"(?:(?<![0-9A-Za-z)])-[$€£¥]?)?(?:[0-9]+|(?<![\w.])\.[0-9]+)(?:[.,/][0-9]+)*(?:[eE][-+]?[0-9]{1,3}\b)?"
-)
-_NUMBER = re.compile(r"-?([0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-
-
-def _number_texts(text: str) -> list[str]:
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("⁄", "/")
-    return _NUMBER_LIKE.findall(text)
-
-
-def _parsed(text: str) -> Decimal | None:
-    top, slash, bottom = re.sub("[$€£¥]", "", text).partition("/")
-    if not _NUMBER.fullmatch(top) or (slash and not (bottom.isdigit() and bottom.strip("0"))):
-        return None
-    number = Decimal(top.replace(",", ""))
-    return number / Decimal(bottom) if slash else number
-
-
-def only_number(text: str) -> Decimal | None:
-    found = _number_texts(text)
-    return _parsed(found[0]) if len(found) == 1 else None
-
-
 class Number(PatternCheck):
     """The answer's last number, or the one in the pattern's last match, is the value."""
 
     kind = "number"
-    value: Value = "{{ expected }}"
+    value: Wanted = "{{ expected }}"
     pattern: Text | None = None
     """Its first group, if it has one, holds the number."""
     tolerance: Decimal = Field(default=Decimal(0), ge=0)
     relative_tolerance: Decimal = Field(default=Decimal(0), ge=0)
     """As a share of the value. The larger tolerance counts."""
 
+    def set_up(self, toolbox: Toolbox) -> None:
+        if not is_template(self.value):
+            self._wanted(_ANY_CASE)
+        if self.pattern and not is_template(self.pattern):
+            _compiled(self.pattern)
+
     def expectation(self, case: Case) -> tuple[Decimal, Any]:
+        return self._wanted(case), self.pattern and _pattern(self.pattern, case)
+
+    def _wanted(self, case: Case) -> Decimal:
         text = as_text(required(self.value, case))
         if (number := only_number(text)) is None:
             raise FieldError(("value",), f"{quoted(text)} is not one number; write it like 1234.5 or 1,234.5")
-        return number, self.pattern and _pattern(self.pattern, case)
+        return number
 
     def search(self, text: str, expected: tuple[Decimal, Any], timeout_s: float) -> Score:
         wanted, pattern = expected
-        found = pattern.findall(text, timeout=timeout_s, concurrent=True) if pattern else _number_texts(text)
+        found = pattern.findall(text, timeout=timeout_s, concurrent=True) if pattern else number_texts(text)
         if not found:
             return Score.of(False, f"expected {wanted}, found no {'match' if pattern else 'number'}")
         extracted = next(filter(None, found[-1]), "") if isinstance(found[-1], tuple) else found[-1]

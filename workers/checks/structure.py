@@ -2,8 +2,9 @@
 
 import re
 from abc import abstractmethod
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import orjson
@@ -14,11 +15,12 @@ from ...schemas.case import Case
 from ...schemas.errors import FieldError
 from ...schemas.trial import Output, Score
 from ..scorer import Check
-from ..templates import Value
 from ..toolbox import Toolbox
-from .values import is_blank, listed, quoted, required, required_texts
+from .values import Wanted, is_blank, listed, quoted, required, required_texts
 
+_STEP = re.compile(r"""\[("[^"]*"|'[^']*')\]|([^.\[\]]+)""")
 _FENCED = re.compile(r"```[A-Za-z]*\s(.*)```", re.DOTALL)
+_DECIMAL = re.compile(r"-?[0-9]*(\.[0-9]+|(\.[0-9]+|[0-9])[eE][-+]?[0-9]+)")
 ABSENT: Any = object()
 
 
@@ -35,20 +37,27 @@ def parse_json(text: str, *, fenced: bool = False) -> Any:
         raise NotJson(f"not JSON: {error}") from None
 
 
-def same_json(left: Any, right: Any) -> bool:
-    """Equality as JSON has it: 1 is 1.0, but neither is true."""
+def same_json(left: Any, right: Any, *, typed_decimals: bool = False) -> bool:
+    """Equality as JSON has it: 1 is 1.0, but neither is true.
+
+    YAML files hand over a decimal such as 1.10 as text. With `typed_decimals`, one on the right is a number too.
+    """
+    same = partial(same_json, typed_decimals=typed_decimals)
     if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same_json(left[key], right[key]) for key in left)
+        return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
     if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same_json, left, right))
+        return len(left) == len(right) and all(map(same, left, right))
+    if typed_decimals and type(left) in (int, float) and isinstance(right, str) and _DECIMAL.fullmatch(right):
+        return repr(float(right)) != right and left == float(right)
     return isinstance(left, bool) == isinstance(right, bool) and left == right
 
 
 def pick(data: Any, path: str) -> Any:
-    """The value at a path such as `items.0.name` or `items[0].name`, or ABSENT."""
+    """The value at a path such as `items.0.name`, `items[0].name` or `$["a.b"]`, or ABSENT."""
     if isinstance(data, dict) and path in data:
         return data[path]
-    for step in re.findall(r"[^.\[\]]+", path.removeprefix("$.")):
+    for quoted_step, plain_step in _STEP.findall(re.sub(r"^\$(?=[.\[]|$)", "", path)):
+        step = plain_step or quoted_step[1:-1]
         if isinstance(data, dict) and step in data:
             data = data[step]
         elif (
@@ -60,6 +69,23 @@ def pick(data: Any, path: str) -> Any:
         else:
             return ABSENT
     return data
+
+
+def _broken_references(schema: Json) -> Iterator[str]:
+    """The validator would meet them only once an answer has been paid for."""
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    root = Resource.from_contents(schema, DRAFT202012)
+    waiting = [(root, Registry().resolver_with_root(root))]
+    for part, resolver in waiting:
+        waiting += [(inner, resolver.in_subresource(inner)) for inner in part.subresources()]
+        if isinstance(part.contents, dict) and "$ref" in part.contents:
+            try:
+                resolver.lookup(part.contents["$ref"])
+            except Unresolvable:
+                yield part.contents["$ref"]
 
 
 class JsonCheck(Check):
@@ -94,8 +120,11 @@ class ValidJson(JsonCheck):
             draft.check_schema(schema)
         except SchemaError as error:
             raise FieldError(("schema", *error.path), f"is not valid JSON Schema: {error.message}") from None
-        if re.search(rb'"\$ref":"[^#]', orjson.dumps(schema)):
-            raise FieldError(("schema",), "a $ref may only point inside the schema; move its target to $defs")
+        if schema and draft.VALIDATORS.keys().isdisjoint(schema):
+            fix = "write it like {type: object, required: [name], properties: {name: {type: string}}}"
+            raise FieldError(("schema",), f"has no JSON Schema keyword, so any JSON would pass; {fix}")
+        if broken := next(_broken_references(schema), None):
+            raise FieldError(("schema",), f"the $ref '{broken}' is not inside the schema; put it in $defs")
         return draft(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
 
     def set_up(self, toolbox: Toolbox) -> None:
@@ -115,7 +144,7 @@ class JsonField(JsonCheck):
 
     kind = "json_field"
     path: str = Field(min_length=1)
-    value: Value = "{{ expected }}"
+    value: Wanted = "{{ expected }}"
 
     def expectation(self, case: Case) -> Any:
         return required(self.value, case)
@@ -127,14 +156,15 @@ class JsonField(JsonCheck):
             with suppress(NotJson):  # a spreadsheet holds 3 and true as text
                 expected = parse_json(expected)
         reason = f"{self.path}: expected {quoted(expected)}, got {quoted(got)}"
-        return Score.of(same_json(got, expected), reason, detail={"extracted": got, "expected": expected})
+        same = same_json(got, expected, typed_decimals=True)
+        return Score.of(same, reason, detail={"extracted": got, "expected": expected})
 
 
 class RequiredFields(JsonCheck):
     """The share of the named fields that are there and not empty."""
 
     kind = "required_fields"
-    fields: Value
+    fields: Wanted
     min: float = Field(default=1, gt=0, le=1)
 
     def expectation(self, case: Case) -> list[str]:

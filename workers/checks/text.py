@@ -9,13 +9,12 @@ from ...schemas.base import as_text
 from ...schemas.case import Case
 from ...schemas.trial import Output, Score
 from ..scorer import Check
-from ..templates import Value
 from .structure import NotJson, parse_json, same_json
-from .values import listed, quoted, required, required_texts
+from .values import Wanted, listed, quoted, required, required_texts
 
 
 class TextCheck(Check):
-    value: Value = "{{ expected }}"
+    value: Wanted = "{{ expected }}"
     ignore_case: bool = False
     ignore_width: bool = False
     """Take full-width and half-width forms, such as ＡＢＣ and ABC, as the same."""
@@ -28,8 +27,8 @@ class TextCheck(Check):
     def split(self, items: list[str], text: str) -> tuple[list[str], list[str]]:
         """The items that the text holds, and those that it lacks."""
         text = self.normal(text)
-        found = [item for item in items if self.normal(item) in text]
-        return found, [item for item in items if item not in found]
+        held = {item: self.normal(item) in text for item in items}
+        return [item for item in held if held[item]], [item for item in held if not held[item]]
 
 
 class Equals(TextCheck):
@@ -50,7 +49,7 @@ class Equals(TextCheck):
     def _equal(self, text: str, expected: Any) -> bool:
         if isinstance(expected, list | dict):
             try:
-                return same_json(parse_json(text), expected)
+                return same_json(parse_json(text), expected, typed_decimals=True)
             except NotJson:
                 return False
         got, wanted = self.normal(text), self.normal(as_text(expected))
@@ -82,7 +81,7 @@ class Recall(TextCheck):
     min: float = Field(default=1, gt=0, le=1)
 
     def expectation(self, case: Case) -> list[str]:
-        return list(dict.fromkeys(required_texts(self.value, case)))
+        return list({self.normal(item): item for item in required_texts(self.value, case)}.values())
 
     def check(self, output: Output, expected: list[str]) -> Score:
         found, missing = self.split(expected, output.text)

@@ -1,37 +1,68 @@
 """Comparison values, which come from templates."""
 
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import Annotated, Any
 
 import orjson
+from pydantic import AfterValidator
 
 from ...schemas.base import as_text
 from ...schemas.case import Case
 from ...schemas.errors import FieldError, InputError
-from ..templates import Escape, fill
+from ..templates import Escape, Value, fill, is_template
+
+_EMPTY = "is empty for this case; fill it in, or limit the scorer with `tags`"
+
+
+def _not_empty(value: Any) -> Any:
+    if any(item in (None, "", [], {}) for item in (value, *(value if isinstance(value, list) else ()))):
+        raise ValueError("is empty or has an empty item; fill it in")
+    return value
+
+
+Wanted = Annotated[Value, AfterValidator(_not_empty)]
+
+
+@cache
+def _refusing_blanks(escape: Escape) -> Escape:
+    """With an empty field, `Total: {{ expected }}` would pass on any total."""
+
+    def checked(text: str) -> str:
+        if is_blank(text):
+            raise InputError(f"a field in it {_EMPTY}")
+        return escape(text)
+
+    return checked
 
 
 def required(template: Any, case: Case, field: str = "value", escape: Escape = str) -> Any:
     """An empty value would let a check pass on anything, so it is a mistake in the input."""
     try:
-        value = fill(template, case.fields, escape)
+        value = fill(template, case.fields, _refusing_blanks(escape))
     except InputError as error:
         raise FieldError((field,), str(error)) from None
-    if is_blank(value):
-        raise FieldError((field,), "is empty for this case; fill it in, or limit the scorer with `tags`")
+    if is_blank(value) and not _is_typed_out(value, template):
+        raise FieldError((field,), _EMPTY)
     return value
 
 
 def required_texts(template: Any, case: Case, field: str = "value") -> list[str]:
-    """One text or several. A list that a spreadsheet cell holds as JSON is a list."""
+    """One text or several. A cell that holds a JSON list of texts is a list; a citation like [1] is not."""
     value = required(template, case, field)
-    if isinstance(value, str) and value.startswith("[") and value != template:
+    if isinstance(value, str) and value.lstrip().startswith("[") and value != template:
         with suppress(ValueError):
-            value = orjson.loads(value)
+            parsed = orjson.loads(value)
+            value = parsed if not parsed or any(isinstance(item, str) for item in parsed) else value
     items = value if isinstance(value, list) else [value]
-    if not items or any(map(is_blank, items)):
+    if not items or any(is_blank(item) and not _is_typed_out(item, template) for item in items):
         raise FieldError((field,), "has an empty item for this case; fill it in or remove it")
     return [as_text(item) for item in items]
+
+
+def _is_typed_out(value: Any, template: Any) -> bool:
+    """White space that the suite itself asks for, such as a line break, is meant."""
+    return bool(value) and not is_template(template)
 
 
 def is_blank(value: Any) -> bool:

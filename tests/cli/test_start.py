@@ -1,0 +1,104 @@
+"""A newcomer's first commands."""
+
+import json
+import re
+import subprocess
+import sys
+
+from harness import ROOT, finish, shared_data
+from pytest import approx
+
+from evalfleet.pipeline.simulator.scenario import load_models
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import sys; from evalfleet.pipeline.cli import evalfleet as e; e(['--help'], standalone_mode=False)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code + "; print(*sys.modules)"], capture_output=True, text=True
+    )
+    assert "rescore" in done.stdout, done.stderr
+    heavy = {"pydantic", "openai", "anthropic", "celery", "redis", "jinja2", "yaml", "numpy", "asyncio"}
+    assert heavy.isdisjoint(done.stdout.splitlines()[-1].split())
+
+
+def test_the_starter_runs_from_another_folder_with_no_call(project, simulator):
+    assert "evalfleet run 'my evals/suite.yaml'" in project.cli("init", "my evals").out
+    result = project.cli("run", "my evals/suite.yaml", "--json")
+    assert (result.code, result.json["targets"]["logged"]["passed"], simulator.calls) == (0, 5, [])
+    assert (
+        json.loads((project.folder / "my evals/suite.schema.json").read_text()) == project.cli("schema").json
+    )
+
+
+def test_the_starters_comments_are_valid_once_switched_on(project):
+    project.cli("init")
+    text = (project.folder / "suite.yaml").read_text()
+    project.write("suite.yaml", re.sub(r"(?m)^( *)# (?= *\w+:)", r"\1", text))
+    assert project.cli("check", "suite.yaml", "--json").json["usage"]["calls"] == 6 + 12
+
+
+def test_init_overwrites_nothing(project):
+    project.write("cases.jsonl", "mine")
+    assert project.cli("init").code == project.cli("init", "cases.jsonl/inside").code == 2
+    assert [(path.name, path.read_text()) for path in project.folder.iterdir()] == [("cases.jsonl", "mine")]
+
+
+def test_a_project_with_modules_named_like_ours_and_code_that_prints(project):
+    project.write("schemas.py", "LIMIT = 200")
+    project.write("pipeline.py", "from schemas import LIMIT\ndef fits(text): return len(text) < LIMIT")
+    project.write(
+        "graders.py",
+        """
+import atexit, os, sys
+import pipeline
+print("noise on import")
+atexit.register(print, "noise at exit")
+def grade(output, case):
+    print("noise in a call")
+    print("noise around redirection", file=sys.__stdout__)
+    os.system("echo noise from a child")
+    return pipeline.fits(output)
+""",
+    )
+    assert finish(project.start("init")).code == 0
+    scorers = {"own": {"type": "python", "function": "graders.py:grade"}}
+    project.suite(targets={"logged": {"recorded": "answer"}}, scorers=scorers)
+    result = finish(project.start("run", "suite.yaml", "--json"))
+    assert (result.code, result.json["targets"]["logged"]["passed"]) == (0, 6)
+    assert result.err.count("noise") == 2 + 3 * 6
+    assert finish(project.start("check", "suite.yaml", "--json")).json["cases"] == 6
+
+
+def test_the_demo_passes(project, simulator):
+    example = ROOT / "examples/support"
+    simulator.models = load_models(example / "simulator.yaml", {"latency_ms": 0, "rpm": None, "faults": {}})
+    result = project.cli("run", example / "suite.yaml", "--json")
+    assert (result.code, result.json["status"]) == (0, "passed")
+    assert result.json["targets"]["candidate"]["passed"] > result.json["targets"]["current"]["passed"]
+
+
+def test_gsm8k_matches_its_published_grades(project):
+    path = shared_data("gsm8k.jsonl")
+    project.suite(
+        datasets={"gsm8k": str(path)},
+        targets={name: {"recorded": name} for name in ("small", "large")},
+        scorers={"total": {"type": "number", "pattern": "(?m)^A: *(.+)$", "value": "{{ expected }}"}},
+        gates=[{"no_regression": True}],
+    )
+    result = project.run()
+    small, large = result.json["targets"].values()
+    comparison = result.json["comparisons"][0]
+    assert result.code == 1
+    assert (small["passed"], large["passed"], comparison["improved"], comparison["regressed"]) == (
+        515,
+        458,
+        152,
+        209,
+    )
+    assert comparison["p_value"] == approx(0.00315066, abs=1e-8)
+    assert small["interval"] + large["interval"] == approx([0.364474, 0.417057, 0.322017, 0.373336], abs=1e-6)
+    rows = {row["id"]: row for row in map(json.loads, path.read_bytes().splitlines())}
+    for trial in project.trials():
+        assert (trial["status"] == "pass") == rows[trial["case_id"]][f"{trial['target']}_correct"]
