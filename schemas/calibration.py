@@ -139,7 +139,7 @@ class Reviewed(NamedTuple):
     statuses: dict[str, str]
     """By scorer, and for WHOLE the trial's."""
     items: dict[str, str]
-    """The id of each question that has a label, by scorer."""
+    """The id of each labelled item that counts towards agreement, by scorer."""
     consensus: dict[str, Label | None]
     """For each question that can be asked about it. None without a label or without a majority."""
     required: tuple[str, ...]

@@ -52,10 +52,12 @@ def corrected_rates(results: Results, said: Said) -> list[CorrectedRate]:
     if not said:
         return []
     numbers: defaultdict[int, dict[int, float]] = defaultdict(dict)
-    for ticket in _first_tickets(results, said):
-        numbers[ticket[1]][ticket[2]] = ticket[0]
+    last = max(number for labels in said.values() for (_, number), (_, drawn) in labels.items() if drawn)
+    for ticket in tickets(results):
+        if ticket.number <= last:
+            numbers[ticket.position][ticket.repeat] = ticket.number
     groups: defaultdict[tuple[str, str, str], _Group] = defaultdict(_Group)
-    for profile, outcome, positions in results.patterns():
+    for profile, outcome, positions, *_ in results.patterns():
         early = [numbers[position] for position in positions if position in numbers]
         for (target, scorer), labels in said.items():
             for repeat, marks in enumerate((outcome or {}).get(target, ())):
@@ -73,13 +75,11 @@ def corrected_rates(results: Results, said: Said) -> list[CorrectedRate]:
         parts = {key[2]: groups[key] for key in sorted(groups) if key[:2] == (target, scorer)}
         scopes = [(None, list(parts.values()))] if parts else []
         scopes += [(dataset, [group]) for dataset, group in parts.items() if len(parts) > 1]
-        rates += [_rate(target, scorer, dataset, within, repeated) for dataset, within in scopes]
+        for dataset, within in scopes:
+            verdicts = sum((group.verdicts for group in within), Counter[bool]())
+            slots = [slot for group in within for slot in group.slots]
+            rates.append(estimated_rate(target, scorer, dataset, verdicts, slots, repeated=repeated))
     return rates
-
-
-def _first_tickets(results: Results, said: Said) -> Iterable[tuple[float, int, int]]:
-    last = max(number for labels in said.values() for (_, number), (_, drawn) in labels.items() if drawn)
-    return (ticket for ticket in tickets(results) if ticket.number <= last)
 
 
 def random_sample(slots: Iterable[Slot]) -> list[Slot]:
@@ -93,11 +93,17 @@ def random_sample(slots: Iterable[Slot]) -> list[Slot]:
     return ordered[:end]
 
 
-def _rate(
-    target: str, scorer: str, dataset: str | None, groups: list[_Group], repeated: bool
+def estimated_rate(
+    target: str,
+    scorer: str,
+    dataset: str | None,
+    verdicts: Counter[bool],
+    slots: list[Slot],
+    *,
+    repeated: bool,
 ) -> CorrectedRate:
-    verdicts = sum((group.verdicts for group in groups), Counter[bool]())
-    sample = random_sample(slot for group in groups for slot in group.slots)
+    """From the judge's verdicts on everything, and the start of the random order."""
+    sample = random_sample(slots)
     known = Counter((slot.judge_passed, slot.consensus == "pass") for slot in sample if slot.consensus)
     gaps = [slot.judge_passed for slot in sample if not slot.consensus]
     found = CorrectedRate(

@@ -26,8 +26,11 @@ def join(results: Results, labels: dict[str, Labelled]) -> Joined:
     joined = Joined()
     for items in Items(results).of_labelled_cases(labels):
         found = {scorer: labels[item.id] for scorer, item in items.items() if item.id in labels}
+        # A crash fails with no judge asked, and would flatter the judge's agreement.
+        ids = {scorer: items[scorer].id for scorer in found if not items[scorer].trial.output.crash}
+        for scorer, item in ids.items():
+            joined.rated[scorer].setdefault(item, _rated(items[scorer], found[scorer]))
         for scorer, labelled in found.items():
-            joined.rated[scorer].setdefault(items[scorer].id, _rated(items[scorer], labelled))
             note_label(joined.said, items[scorer], labelled)
         if found:
             whole = items[WHOLE]
@@ -38,7 +41,7 @@ def join(results: Results, labels: dict[str, Labelled]) -> Joined:
                     tags=tuple(whole.case.tags),
                     target=whole.trial.target,
                     statuses=statuses | {WHOLE: whole.trial.status},
-                    items={scorer: items[scorer].id for scorer in found},
+                    items=ids,
                     consensus={name: found[name].consensus() if name in found else None for name in items},
                     required=required_scorers(items),
                 )
@@ -54,10 +57,7 @@ def verdict_in(score: Score) -> Verdict:
 def _rated(item: Item, labelled: Labelled) -> Rated:
     score = item.score
     verdicts = {FINAL: verdict_in(score)}
-    if score.cheap:
-        verdicts["cheap"] = verdict_in(score.cheap)
-    if score.tier:
-        verdicts[score.tier] = verdicts[FINAL]
+    verdicts |= {own.tier: verdict_in(own) for own in (score.cheap, score.spare, score) if own and own.tier}
     other_criteria = labelled.criteria != {item.offer().criteria}
     labels: dict[str, str] = dict(labelled.labels)
     return Rated(

@@ -53,7 +53,7 @@ def kappa_decision(
     """
     by_item: dict[str, tuple[str, str]] = {}
     for trial in _within(evidence, dataset, tag, target):
-        if people := trial.consensus.get(scorer):
+        if scorer in trial.items and (people := trial.consensus[scorer]):
             by_item.setdefault(trial.items[scorer], (people, trial.statuses[scorer]))
     pairs = list(by_item.values())
     if len(pairs) < MIN_ITEMS:

@@ -12,14 +12,14 @@ from ...schemas.calibration import WHOLE
 from ...schemas.case import Case
 from ...schemas.trial import Score, Trial
 from ...schemas.work import Job
-from ...workers.judges.judged import Judged, shown_output
+from ...workers.judges.judged import EXPECTATIONS, Judged, shown_output
 from ...workers.judges.rubric import Rubric
 from ...workers.kinds import make_scorer, make_target
 from ...workers.templates import render
 from ..store.labels import Labelled, Labels, Offer
 from ..store.results import Results
 
-_SHOWN = ("input", "context", "expected", "expected_behavior", "expected_output_pattern", "expected_tools")
+_SHOWN = ("input", "context", *EXPECTATIONS, "expected_tools")
 
 
 @dataclass
@@ -73,13 +73,21 @@ class Items:
         self.results = results
         self.spec = results.run.spec
 
-    def of_job(self, job: Job) -> Iterator[dict[str, Item]]:
+    def of_job(self, job: Job, repeat: int | None = None) -> Iterator[dict[str, Item]]:
         """For each trial that has an output, its items by scorer, WHOLE among them."""
         # Until the engine has been over them, copied trials still carry another run's scores.
         for trial in sorted(job.known if job.revision else (), key=lambda t: (t.target, t.repeat)):
-            if trial.target in self.spec.targets and not trial.output.error:
+            if (
+                trial.target in self.spec.targets
+                and repeat in (None, trial.repeat)
+                and not trial.output.error
+            ):
                 settings = self.spec.suite.scorers | job.case.scorers
-                scored = [name for name, score in trial.scores.items() if score.status != "skipped"]
+                scored = [
+                    name
+                    for name, score in trial.scores.items()
+                    if name in settings and score.status != "skipped"
+                ]
                 judges = {name: judged for name in scored if (judged := judged_scorer(settings[name]))}
                 yield {
                     name: self._item(job, trial, name, judged)

@@ -1,6 +1,7 @@
 """The random order of a run's trials. It follows from case ids alone, so every run has the same one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from heapq import nsmallest
 from typing import NamedTuple
 
 from ...schemas.base import draw
@@ -26,6 +27,17 @@ def tickets(results: Results) -> Iterator[Ticket]:
     for case_id, position in results.db.execute(query, (results.run.key,)):
         for repeat in repeats:
             yield Ticket(ticket_number(case_id, repeat), position, repeat)
+
+
+def in_order(results: Results, eligible: Callable[[int], object]) -> Iterator[Ticket]:
+    """The tickets of the eligible positions, lowest first, without holding all of them."""
+    after, count = Ticket(-1, 0, 0), 2000
+    while True:
+        page = nsmallest(count, (t for t in tickets(results) if t > after and eligible(t.position)))
+        yield from page
+        if len(page) < count:
+            return
+        after, count = page[-1], count * 8
 
 
 def verdict_of(marks: Marks, scorer: str) -> Mark | None:

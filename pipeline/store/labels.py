@@ -39,6 +39,7 @@ class Labelled:
     case_id: str
     drawn: bool
     cause: Cause | None
+    cause_note: str | None
     labels: dict[str, Label] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
     criteria: set[str] = field(default_factory=set)
@@ -108,13 +109,13 @@ class Labels:
     def of_suite(self, suite: str) -> dict[str, Labelled]:
         """By item, in one indexed query."""
         found: dict[str, Labelled] = {}
-        for item, person, label, note, criteria, case_id, drawn, cause in self._db.execute(
-            "SELECT l.item, person, label, l.note, l.criteria, case_id, drawn, cause FROM labels l"
+        for item, person, label, note, criteria, case_id, drawn, *sorting in self._db.execute(
+            "SELECT l.item, person, label, l.note, l.criteria, case_id, drawn, cause, d.note FROM labels l"
             " CROSS JOIN review_items i ON i.id = l.item LEFT JOIN disagreements d ON d.item = l.item"
             " WHERE l.suite = ? ORDER BY l.item, person",
             (suite,),
         ):
-            labelled = found.setdefault(item, Labelled(case_id, bool(drawn), cause))
+            labelled = found.setdefault(item, Labelled(case_id, bool(drawn), *sorting))
             labelled.labels[person] = label
             labelled.criteria.add(criteria)
             if note:
