@@ -43,7 +43,7 @@ def test_calls_are_spaced_by_their_tightest_limit(run, ledger):
     view, delays = run(ledger.book("q", calls, {}, 3))
 
     assert delays == pytest.approx([0, 10 - SLACK_S, 20 - SLACK_S, 60 - 2 * SLACK_S], abs=1e-3)
-    assert (view.sent, view.answered) == (4, 3)
+    assert (view.sent, view.earned) == (4, 3)
     assert run(ledger.book("another", calls[:1], {}, 0))[1] == [0]
 
 

@@ -8,7 +8,7 @@ from harness import numbered_cases
 from evalfleet.pipeline.simulator import Answer, Behaviour
 from evalfleet.schemas.models import ModelSettings
 from evalfleet.schemas.reply import Tokens
-from evalfleet.workers.limiter.pace import Knowledge, View, after_refusal, rates
+from evalfleet.workers.limiter.pace import Knowledge, View, after_refusal, pace_earned, rates
 from evalfleet.workers.permissions import Permissions
 from evalfleet.workers.providers.failures import stated_limits
 from evalfleet.workers.providers.model import LanguageModel
@@ -115,12 +115,12 @@ def test_limit_headers(headers, limits):
 def test_a_hidden_limit_is_found_from_refusals_alone(limit, burst_s):
     """Against a token bucket, on a clock of the test's own."""
     chance, knowledge, replies = random.Random(0), Knowledge(), []
-    now, level, sent, answered, accepted = 1.0, limit * burst_s, 0, 0, 0
+    now, level, sent, earned, accepted = 1.0, limit * burst_s, 0, 0, 0
     while accepted < 3000:
         while replies and replies[0] <= now:
             heapq.heappop(replies)
-            answered += 1
-        view = View(now, 1.0, sent, answered, knowledge)
+            earned += pace_earned(0.4)
+        view = View(now, 1.0, sent, earned, knowledge)
         sent += 1
         if level >= 1:
             level, accepted = level - 1, accepted + 1

@@ -41,8 +41,8 @@ if now >= tonumber(state.paused_until or 0) then
 end
 
 local since, latest = state.since or exact(now), now
-local sent, answered = (state.sent or 0) + #delays, (state.answered or 0) + request.answered
-local fields = {'since', since, 'sent', sent, 'answered', answered}
+local sent, earned = (state.sent or 0) + #delays, (state.earned or 0) + request.earned
+local fields = {'since', since, 'sent', sent, 'earned', earned}
 for kind, moment in pairs(clocks) do
     table.insert(fields, 'clock:' .. kind)
     table.insert(fields, exact(moment))
@@ -50,4 +50,4 @@ for kind, moment in pairs(clocks) do
 end
 redis.call('HSET', key, unpack(fields))
 keep_until(latest)
-return {exact(now), since, sent, answered, state.knowledge or '{}', delays}
+return {exact(now), since, sent, earned, state.knowledge or '{}', delays}

@@ -21,15 +21,15 @@ class RedisLedger:
         self._booked_at: dict[str, float] = {}
 
     async def book(
-        self, quota: str, calls: list[Seconds], corrections: Seconds, answered: int
+        self, quota: str, calls: list[Seconds], corrections: Seconds, earned: int
     ) -> tuple[View, list[float]]:
         if calls:  # let the next batch gather
             if (early_s := self._booked_at.get(quota, 0) + LINGER_S - time.monotonic()) > 0:
                 await asyncio.sleep(early_s)
             self._booked_at[quota] = time.monotonic()
-        request = {"calls": calls, "corrections": corrections, "answered": answered, "slack": SLACK_S}
-        now, since, sent, answered, knowledge, delays = await self._run(quota, "book", orjson.dumps(request))
-        view = View(float(now), float(since), sent, answered, Knowledge(**orjson.loads(knowledge)))
+        request = {"calls": calls, "corrections": corrections, "earned": earned, "slack": SLACK_S}
+        now, since, sent, earned, knowledge, delays = await self._run(quota, "book", orjson.dumps(request))
+        view = View(float(now), float(since), sent, earned, Knowledge(**orjson.loads(knowledge)))
         return view, [microseconds / 1e6 for microseconds in delays]
 
     async def amend(self, quota: str, old: Knowledge, new: Knowledge) -> bool:

@@ -9,7 +9,7 @@ from ...schemas.base import Json
 from ...schemas.reply import Reply, Tokens
 from ..calls.service import Service
 from .ledger import Ledger, Seconds
-from .pace import AIM, View, after_refusal, rates
+from .pace import AIM, View, after_refusal, pace_earned, rates
 from .window import Window
 
 _HORIZON_S = 0.05  # book no further ahead than this, so that processes take turns
@@ -61,7 +61,7 @@ class Lane:
         self._batch: deque[Permit] = deque()
         self._forecasts: defaultdict[str, _Forecast] = defaultdict(_Forecast)
         self._corrections: defaultdict[str, float] = defaultdict(float)
-        self._answered = 0
+        self._earned = 0
         self._viewed_at = self._paused_until = self._paced_until = 0.0
         self._limited = False
         self._news_limits: dict[str, float] = {}
@@ -87,7 +87,7 @@ class Lane:
                 permit.turn.set_result(None)
 
     def answered(self, permit: Permit, reply: Reply) -> None:
-        self._answered += 1
+        self._earned += pace_earned(reply.latency_s)
         self._learn(reply.limits)
         # A server with no limits queues what it cannot serve, so its latency is our only signal.
         patience = permit.service.settings.timeout_s
@@ -187,8 +187,8 @@ class Lane:
 
     async def _book(self, calls: list[Seconds]) -> list[float]:
         corrections, self._corrections = self._corrections, defaultdict(float)
-        answered, self._answered = self._answered, 0
-        self.view, delays = await self._ledger.book(self._quota, calls, corrections, answered)
+        earned, self._earned = self._earned, 0
+        self.view, delays = await self._ledger.book(self._quota, calls, corrections, earned)
         self._viewed_at = time.monotonic()
         self._note_limited(bool(self.view.knowledge.limits))
         for kind, seconds in corrections.items():

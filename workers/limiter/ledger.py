@@ -19,7 +19,7 @@ SLACK_S = 0.25
 
 class Ledger(Protocol):
     async def book(
-        self, quota: str, calls: list[Seconds], corrections: Seconds, answered: int
+        self, quota: str, calls: list[Seconds], corrections: Seconds, earned: int
     ) -> tuple[View, list[float]]:
         """In one atomic step, settle earlier calls and give each new one its delay.
 
@@ -37,7 +37,7 @@ class _Quota:
     clocks: Seconds = field(default_factory=dict)
     knowledge: Knowledge = field(default_factory=Knowledge)
     sent: int = 0
-    answered: int = 0
+    earned: int = 0
     since: float = field(default_factory=time.monotonic)
 
 
@@ -46,7 +46,7 @@ class LocalLedger:
         self._quotas: defaultdict[str, _Quota] = defaultdict(_Quota)
 
     async def book(
-        self, quota: str, calls: list[Seconds], corrections: Seconds, answered: int
+        self, quota: str, calls: list[Seconds], corrections: Seconds, earned: int
     ) -> tuple[View, list[float]]:
         state, now = self._quotas[quota], time.monotonic()
         clocks, earliest = state.clocks, now - SLACK_S
@@ -59,8 +59,8 @@ class LocalLedger:
                 clocks[kind] = max(clocks.get(kind, earliest), start - SLACK_S) + seconds
             delays.append(start - now)
         state.sent += len(delays)
-        state.answered += answered
-        return View(now, state.since, state.sent, state.answered, state.knowledge), delays
+        state.earned += earned
+        return View(now, state.since, state.sent, state.earned, state.knowledge), delays
 
     async def amend(self, quota: str, old: Knowledge, new: Knowledge) -> bool:
         state = self._quotas[quota]

@@ -8,7 +8,7 @@ from ...schemas.models import CallSettings
 AIM = 0.993
 """The part of a known limit to use. The rest lets the provider's bucket refill after jitter."""
 FIRST_PACE = 20
-"""Calls a second while nothing is known. Each answer adds as much again."""
+"""Calls a second while nothing is known. Each answer earns more."""
 _RELATED_S = 60  # refusals further apart than this, pause aside, say nothing about a known limit
 
 
@@ -32,7 +32,7 @@ class View:
     now: float = 0
     since: float = 0
     sent: int = 0
-    answered: int = 0
+    earned: int = 0
     knowledge: Knowledge = field(default_factory=Knowledge)
 
     @property
@@ -50,8 +50,13 @@ def rates(view: View, stated: dict[str, float], settings: CallSettings) -> dict[
     if view.knowledge.pace:
         per_second["pace"] = _probing_pace(view)
     elif not per_second:
-        per_second["pace"] = FIRST_PACE * (1 + view.answered)
+        per_second["pace"] = FIRST_PACE + view.earned
     return per_second
+
+
+def pace_earned(latency_s: float) -> int:
+    """By one answer. The pace then about doubles with each round trip, as in TCP's slow start."""
+    return math.ceil(2 / max(latency_s, 0.05))
 
 
 def _probing_pace(view: View) -> float:
