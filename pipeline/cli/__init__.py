@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from ...schemas.errors import InputError, RunStopped
+from ...schemas.errors import InputError, RunStopped, choices
 
 EXIT_CODES = {"passed": 0, "failed": 1, "bad input": 2, "incomplete": 3}
 
@@ -24,8 +24,10 @@ class _Commands(click.Group):
         return sorted(name.rstrip("_") for name in names if not name.startswith("_"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
+        if cmd_name not in (names := self.list_commands(ctx)):
+            if ctx.resilient_parsing or cmd_name.startswith("-"):  # completion, or an option out of place
+                return None
+            ctx.fail(f"there is no command {cmd_name!r}; {choices(cmd_name, names)}")
         name = cmd_name + "_" if cmd_name == "import" else cmd_name
         return getattr(import_module(f".{name}", __name__), name)
 

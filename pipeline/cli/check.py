@@ -17,6 +17,7 @@ def check(suite: Path, as_json: bool, **arguments: Any) -> None:
 
     import orjson
 
+    from ...schemas.errors import InputError
     from ..reports.terminal import usage_lines
     from ..reports.wording import dollars, one_line
     from ..scheduler.estimate import ANSWER_TOKENS, estimate
@@ -28,6 +29,10 @@ def check(suite: Path, as_json: bool, **arguments: Any) -> None:
     with stdout_reserved(), new_run(store, suite, take_options(arguments), scratch=True) as prepared:
         usage = asyncio.run(estimate(prepared, store.home))
         cases = store.results(prepared.run).end
+    try:
+        prepared.plan.toolbox.check_keys()
+    except InputError as error:  # the suite is still valid: a fleet's workers have their own keys
+        click.echo(f"To run it on this machine: {one_line(str(error))}", err=True)
     trials = cases * prepared.plan.spec.trials_per_case
     if as_json:
         click.echo(orjson.dumps({"cases": cases, "trials": trials, "usage": usage.model_dump()}))

@@ -44,6 +44,18 @@ def test_check_does_not_call_an_unknown_price_zero(project):
     assert "cost unknown" in project.cli("check", "suite.yaml").out
 
 
+def test_check_names_a_missing_key(project):
+    project.suite(numbered_cases(1), models={"openai:bot": {"api_key_env": "EVALFLEET_UNSET_KEY"}})
+    result = project.cli("check", "suite.yaml", "--json")
+    assert (result.code, result.json["cases"]) == (0, 1)
+    assert "EVALFLEET_UNSET_KEY" in result.err
+
+
+def test_a_misspelled_command(project):
+    result = project.cli("chek")
+    assert result.code == 2 and "did you mean 'check'?" in result.err
+
+
 def test_check_finds_what_run_would_refuse(project):
     project.suite(numbered_cases(2, expected=""))
     result = project.cli("check", "suite.yaml")
@@ -127,7 +139,8 @@ def test_export_has_a_line_for_every_trial_even_an_errored_one(project, simulato
 
 
 def test_excels_csv_and_awkward_lists_survive_export_and_reading_back(project):
-    table = '\ufeffid,expected,tags,answer\r\n007,"[""a|b"", ""c, d"", ""e\\nf""]","[""x, y"", ""z|""]","a|b c, d e\r\nf"\r\n'
+    table = "\ufeffid,expected,tags,answer\r\n"
+    table += '007,"[""a|b"", ""c, d"", ""e\\nf""]","[""x, y"", ""z|""]","a|b c, d e\r\nf"\r\n'
     project.write("cases.csv", table)
     project.suite(datasets={"golden": "cases.csv"}, targets=LOGGED)
     assert project.run().code == 0
