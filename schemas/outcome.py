@@ -1,12 +1,22 @@
 """A case's results without their text: small enough to aggregate by the million."""
 
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import orjson
 
 from .judges import Confidence, Tier
-from .trial import Status, Trial
+from .trial import Score, Status, Trial
 from .work import Profile
+
+
+class Play(NamedTuple):
+    """Of a pairwise score; see `Game`."""
+
+    against: str
+    longer: int
+    picks: int
+    first_picks: int
 
 
 class Mark(NamedTuple):
@@ -15,6 +25,18 @@ class Mark(NamedTuple):
     advisory: bool = False
     tier: Tier | None = None
     confidence: Confidence | None = None
+    cheap: float | None = None
+    """The cheap judge's `verdict`, if it was sure of one."""
+    escalated: bool = False
+    """The strong judge was asked after the cheap one."""
+    length: int = 0
+    """Of a judged output, in doublings."""
+    play: Play | None = None
+
+    @property
+    def verdict(self) -> float | None:
+        """1 for a pass or a win, 0.5 for a tie, 0 for a failure or a loss."""
+        return _verdict(self.status, self.value, self.play is not None)
 
 
 class Marks(NamedTuple):
@@ -37,21 +59,56 @@ class Pattern(NamedTuple):
     positions: list[int]
 
 
+def game_name(scorer: str, rivals: list[str], rival: str) -> str:
+    """The name of a pairwise score: the scorer's own against the first rival."""
+    return scorer if rival == rivals[0] else f"{scorer}@{rival}"
+
+
+def scorer_of(name: str, mark: Mark) -> str:
+    return name.partition("@")[0] if mark.play else name
+
+
+def _verdict(status: Status, value: float | None, pairwise: bool) -> float | None:
+    if status not in ("pass", "fail"):
+        return None
+    return value if pairwise else float(status == "pass")
+
+
+def _coarse(value: float | None) -> float | None:
+    """Plain fractions stay exact. Other values are rounded, so that more cases come out alike."""
+    return value if not value or abs(value * 2520 % 1 - 0.5) > 0.5 - 1e-9 else round(value, 3)
+
+
+def _mark(score: Score, length: int) -> tuple[object, ...]:
+    plain = (score.status, _coarse(score.value), score.advisory)
+    game = score.game
+    if not (score.tier or game):
+        return plain
+    cheap = score if score.tier == "cheap" else score.cheap
+    sure = _verdict(cheap.status, cheap.value, bool(game)) if cheap and cheap.confidence != "low" else None
+    play = game and (game.against, game.longer, game.picks, game.first_picks)
+    return (*plain, score.tier, score.confidence, sure, bool(score.cheap), length.bit_length(), play)
+
+
 def encode_outcome(trials: list[Trial]) -> str:
     outcome: dict[str, list[object]] = {}
     for trial in trials:
-        marks = {
-            name: (score.status, score.value, score.advisory, score.tier, score.confidence)
-            for name, score in trial.scores.items()
-        }
+        length = len(trial.output.text)
+        marks = {name: _mark(score, length) for name, score in trial.scores.items()}
         outcome.setdefault(trial.target, []).append((trial.status, marks))
     return orjson.dumps(outcome).decode()
+
+
+def _decoded(mark: list[Any]) -> Mark:
+    if isinstance(mark[-1], list):
+        mark[-1] = Play(*mark[-1])
+    return Mark(*mark)
 
 
 def decode_outcome(text: str) -> Outcome:
     return {
         target: [
-            Marks(status, {name: Mark(*mark) for name, mark in marks.items()}) for status, marks in trials
+            Marks(status, {name: _decoded(mark) for name, mark in marks.items()}) for status, marks in trials
         ]
         for target, trials in orjson.loads(text).items()
     }
@@ -61,5 +118,7 @@ def encode_profile(profile: Profile) -> str:
     return orjson.dumps(tuple(profile)).decode()
 
 
-def decode_profile(text: str) -> Profile:
-    return Profile._make(tuple(part) if isinstance(part, list) else part for part in orjson.loads(text))
+@lru_cache(maxsize=4096)
+def decode_profile(text: str, strong: str | None = None) -> Profile:
+    profile = Profile._make(tuple(part) if isinstance(part, list) else part for part in orjson.loads(text))
+    return profile._replace(strong=tuple(orjson.loads(strong).items())) if strong else profile

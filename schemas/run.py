@@ -1,5 +1,6 @@
 """A run: a resolved suite, the options it was started with, and where it stands."""
 
+from itertools import combinations
 from typing import Literal
 
 from pydantic import Field
@@ -47,6 +48,8 @@ class RunSpec(Model):
     baseline: Baseline | None = None
     simulated_outputs: bool = False
     """Some of the outputs copied from other runs came from the simulator."""
+    notices: list[str] = Field(default_factory=list)
+    """Doubts about the suite's scorers that came up while its cases were read."""
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
@@ -63,6 +66,16 @@ class RunSpec(Model):
         earlier = [(old, new) for new, old in self.baseline.pairs.items()] if self.baseline else []
         first = self.reference
         return earlier + [(first, name) for name in self.targets if first and name != first]
+
+    @property
+    def rivals(self) -> dict[str, list[str]]:
+        """Whom each target meets in pairwise judging: the targets before it, then its earlier self."""
+        rivals: dict[str, list[str]] = {name: [] for name in self.targets}
+        for rival, name in combinations(self.targets, 2):
+            rivals[name].append(rival)
+        for name, earlier in self.baseline.pairs.items() if self.baseline else ():
+            rivals[name].append(earlier)
+        return rivals
 
     @property
     def targets(self) -> list[str]:

@@ -5,7 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from .base import Model
+from .calibration import ReviewEvidence
+from .judges import Cause
 from .run import Baseline
+from .trial import Layer
 from .usage import Spend
 
 Interval = tuple[float, float]
@@ -19,6 +22,13 @@ class Scope(Model):
     dataset: str | None = None
     tag: str | None = None
     scorer: str | None = None
+    aspect: str | None = None
+    segment: str | None = None
+    """A tag, a field's value or a length of input. Set only in `segments` and `segment_comparisons`."""
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.dataset or self.tag or self.scorer or self.aspect or self.segment)
 
 
 class Rate(Model):
@@ -37,6 +47,35 @@ class Rate(Model):
 
 class Slice(Rate, Scope):
     target: str
+    layer: Layer | None = None
+    """The part of the application that the scorer measures."""
+
+
+class Reliability(Model):
+    """What a target's repeats show."""
+
+    standard_error: float | None
+    """Of the pass rate, clustered by case."""
+    pass_at: dict[int, float]
+    """pass@k by k: the chance that one of k tries passes."""
+    pass_all: dict[int, float]
+    """pass^k by k: the chance that all of k tries pass."""
+    flaky: int
+    """Cases that both passed and failed."""
+    flaky_cases: list[str]
+    """The first few, as dataset/id."""
+
+
+class ScoreChange(Model):
+    """A paired test on cases' mean scores."""
+
+    cases: int
+    improved: int
+    regressed: int
+    difference: float
+    interval: Interval
+    p_value: float
+    detectable: float | None
 
 
 class Comparison(Scope):
@@ -53,6 +92,72 @@ class Comparison(Scope):
     p_value: float | None
     detectable: float | None
     """The smallest true change that this many cases would probably have shown."""
+    scores: ScoreChange | None = None
+    """None where the scores say no more than the passes do."""
+    adjusted_p_value: float | None = None
+    """For a segment: by Holm's method, across its dataset's segments."""
+
+
+class Contest(Model):
+    """A pairwise scorer's games between two targets, from the candidate's side."""
+
+    scorer: str
+    baseline: str
+    candidate: str
+    wins: int
+    losses: int
+    ties: int
+    errored: int
+    skipped: int
+    win_rate: float | None
+    """A tie is half a win."""
+    interval: Interval | None
+    p_value: float | None
+    """Of the sign test. A case's repeats count as one case."""
+    first_position_rate: float | None
+    """How often a reply that named a winner named the output shown first. An unbiased judge gives 0.5."""
+
+
+class Rating(Model):
+    """Bradley-Terry: the log-odds of beating a target of average rating."""
+
+    scorer: str
+    target: str
+    rating: float
+    interval: Interval | None
+
+
+class StrongRate(Model):
+    """What the strong judge alone would have given these cases: a pass rate, or a win rate."""
+
+    target: str
+    against: str | None
+    judged_rate: float
+    rate: float | None
+    interval: Interval | None
+
+
+class Audit(Model):
+    """How the cheap judge did on one dataset and scorer."""
+
+    dataset: str
+    scorer: str
+    status: Literal["trusted", "escalated", "strong only", "unfinished", "off"]
+    cause: Cause | None
+    """Why the strong judge got the whole group."""
+    verdicts: int
+    escalated: int
+    """Verdicts that went to the strong judge, for any cause."""
+    escalated_share: float
+    sampled: int
+    """Confident cheap verdicts that the strong judge checked in the sample."""
+    overturned: int
+    disagreement: float | None
+    interval: Interval | None
+    saved_usd: float | None
+    """Against strong-only judging, at this run's mean price of a call. Negative if it cost more."""
+    saved_share: float | None
+    strong_rates: list[StrongRate]
 
 
 class GateResult(Scope):
@@ -91,6 +196,7 @@ class Example(Model):
 class Summary(Model):
     run_id: str
     suite: str
+    goal: str | None = None
     status: Verdict
     headline: str
     simulated: bool
@@ -105,3 +211,13 @@ class Summary(Model):
     baseline: Baseline | None
     usage: Usage
     examples: list[Example] = Field(default_factory=list)
+    segments: list[Slice] = Field(default_factory=list)
+    segment_comparisons: list[Comparison] = Field(default_factory=list)
+    repeats: dict[str, Reliability] = Field(default_factory=dict)
+    """By target, if cases were repeated."""
+    pairwise: list[Contest] = Field(default_factory=list)
+    ratings: list[Rating] = Field(default_factory=list)
+    audits: list[Audit] = Field(default_factory=list)
+    notices: list[str] = Field(default_factory=list)
+    """Reasons to doubt the judges."""
+    review: ReviewEvidence | None = None

@@ -1,6 +1,6 @@
 """A trial: one target's answer to one case, and its scores."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -11,6 +11,7 @@ from .judges import Confidence, Tier
 from .reply import Finish, Reply, Tokens
 
 Status = Literal["pass", "fail", "error", "skipped"]
+Layer = Literal["retrieval", "generation", "tools", "task"]
 
 
 class Output(Model):
@@ -41,6 +42,22 @@ class Output(Model):
 _OUTPUT_FIELDS = frozenset(Output.model_fields)
 
 
+class Game(Model):
+    """What makes a score pairwise. Its value is then 1 for a win, 0.5 for a tie and 0 for a loss."""
+
+    against: str = ""
+    rival_digest: str = ""
+    """Of the rival's output, so that a verdict is reused only against the same one."""
+    longer: int = 0
+    """1 if this output is the longer, -1 if the rival's is."""
+    picks: int = 0
+    """Replies that named a winner."""
+    first_picks: int = 0
+    """Those that named the output shown first."""
+    contradicted: bool = False
+    """The two orders gave different results."""
+
+
 class Score(Model):
     status: Status
     value: float | None = Field(default=None, ge=0, le=1)
@@ -53,6 +70,9 @@ class Score(Model):
     confidence: Confidence | None = None
     cheap: "Score | None" = None
     """The cheap judge's own verdict, where the strong one was asked after it."""
+    spare: "Score | None" = None
+    """The strong judge's verdict from an earlier run, held in case this run's audit calls for it."""
+    game: Game | None = None
     cost_usd: float | None = None
     advisory: bool = False
     transient: bool = False
@@ -82,8 +102,11 @@ class Trial(Model):
 
 
 def trial_status(scores: Iterable[Score]) -> Status:
+    return status_of({score.status for score in scores if not score.advisory})
+
+
+def status_of(required: Collection[str]) -> Status:
     """A failure outranks an error, and a trial that nothing scored is not a pass."""
-    required = {score.status for score in scores if not score.advisory}
     if "fail" in required:
         return "fail"
     return "pass" if "pass" in required and "error" not in required else "error"

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from .base import Model
 from .case import Case
+from .judges import Cause
 from .trial import Trial
 from .usage import Spend
 
@@ -17,6 +18,13 @@ class Profile(NamedTuple):
     tags: tuple[str, ...]
     scorers: tuple[str, ...]
     """The scorers that apply to it."""
+    segments: tuple[str, ...] = ()
+    """The length of its input, and its values of the fields that the suite splits by."""
+    judged: tuple[str, ...] = ()
+    """Those of its scorers that ask a judge."""
+    pairwise: tuple[str, ...] = ()
+    strong: tuple[tuple[str, Cause], ...] = ()
+    """Those that the audit has given to the strong judge, and why."""
 
 
 class Job(Model):

@@ -6,17 +6,22 @@ A first run, a resume and a rescore are all this one call, in one process or on 
 import asyncio
 import logging
 from collections.abc import Awaitable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
 
-from ..schemas.base import storable
+from ..schemas.base import digest, storable
+from ..schemas.case import Case
 from ..schemas.errors import CallFailed, RunStopped
-from ..schemas.trial import Output, Score, Trial, trial_status
+from ..schemas.outcome import game_name
+from ..schemas.trial import Game, Output, Score, Trial, trial_status
 from ..schemas.work import Job, Result
 from .calls.caller import Caller
 from .judges.judged import Judged
+from .judges.pairwise import LOSS, TIE, WIN, game_score
 from .plan import Plan, Step
 from .scorer import Subject
+from .turns import at_turn
 from .user_code import describe
 
 T = TypeVar("T")
@@ -30,13 +35,19 @@ class Engine:
         self._live = [
             (name, repeat) for name in plan.live_targets for repeat in range(plan.spec.suite.repeats)
         ]
+        self._rivals = plan.spec.rivals
 
     async def evaluate(self, job: Job) -> Result:
         steps = self.plan.steps_for(job.dataset, job.case)
+        if pairwise := [step for step in steps if step.scorer.pairwise]:
+            steps = [step for step in steps if not step.scorer.pairwise]
         known = {(trial.target, trial.repeat): trial for trial in job.known}
         trials = [self._trial(job, steps, *key, known.pop(key, None), live=True) for key in self._live]
         trials += [self._trial(job, steps, *key, trial, live=False) for key, trial in known.items()]
-        return Result(position=job.position, revision=job.revision, trials=await _together(trials))
+        done = await _together(trials)
+        if pairwise:
+            await self._add_games(job, pairwise, done)
+        return Result(position=job.position, revision=job.revision, trials=done)
 
     async def _trial(
         self, job: Job, steps: list[Step], target: str, repeat: int, known: Trial | None, *, live: bool
@@ -73,8 +84,50 @@ class Engine:
             return Output(error=_unexpected(error, job.case.id))
 
     async def _add_score(self, scores: dict[str, Score], step: Step, subject: Subject) -> None:
+        scores[step.name] = await self._score(step, subject, _blocked(step, subject.output, scores))
+
+    async def _add_games(self, job: Job, steps: list[Step], trials: list[Trial]) -> None:
+        """Each repeat meets the same repeat of each rival. The score goes to the later target's trial."""
+        repeats: dict[str, list[Trial]] = {}
+        for trial in sorted(trials, key=lambda trial: trial.repeat):
+            repeats.setdefault(trial.target, []).append(trial)
+        games = [
+            (
+                step,
+                game_name(step.name, rivals, rival),
+                trial,
+                repeats[rival][trial.repeat % len(repeats[rival])],
+            )
+            for step in steps
+            for target, rivals in self._rivals.items()
+            for trial in repeats.get(target, ())
+            for rival in rivals
+            if rival in repeats  # else the case is new, or was edited, since the baseline run
+        ]
+        scores = await _together([self._game(job, *game) for game in games])
+        for (_, name, trial, _), score in zip(games, scores, strict=True):
+            trial.scores[name] = score
+
+    async def _game(self, job: Job, step: Step, name: str, trial: Trial, rival: Trial) -> Score:
+        ours, theirs = trial.output, rival.output
+        rival_digest = digest([theirs.text, theirs.messages, theirs.finish])[:12]
+        before = next((old for old in job.known if old.output is ours), None)
+        known = _reusable(before and before.scores.get(name), step, job)
+        if not (known and known.game and known.game.rival_digest == rival_digest):
+            known = None
+        subject = Subject(
+            step.name, job.case, ours, trial.repeat, self.caller, known, step.name in job.strong, theirs
+        )
+        score = await self._score(step, subject, _forfeit(step, trial, rival))
+        longer = (len(ours.text) > len(theirs.text)) - (len(ours.text) < len(theirs.text))
+        facts = {"against": rival.target, "rival_digest": rival_digest, "longer": longer}
+        score.game, score.advisory = (score.game or Game()).model_copy(update=facts), True
+        return score
+
+    async def _score(self, step: Step, subject: Subject, foregone: Score | None) -> Score:
+        turn = step.scorer.turn
         try:
-            score = _blocked(step, subject.output, scores) or await self.measure(step, subject)
+            score = foregone or await self.measure(step, _at_turn(subject, turn) if turn else subject)
         except (CallFailed, RunStopped) as error:
             score = Score.of_error(error)
         except Exception as error:
@@ -82,7 +135,7 @@ class Engine:
         score.fingerprint = step.fingerprint
         if score.advisory != step.scorer.advisory:
             score.advisory = step.scorer.advisory
-        scores[step.name] = score
+        return score
 
     def measure(self, step: Step, subject: Subject) -> Awaitable[Score]:
         return step.scorer.score(subject)
@@ -108,6 +161,25 @@ def _blocked(step: Step, output: Output, scores: dict[str, Score]) -> Score | No
     if unknown := [name for name, status in required.items() if status == "error"]:
         return Score(status="error", reason=f"requires {unknown[0]}, which errored")
     return None
+
+
+def _forfeit(step: Step, trial: Trial, rival: Trial) -> Score | None:
+    """The result of a game that needs no judge."""
+    if rival.output.error and not trial.output.error:
+        return Score(status="error", reason=f"{rival.target} has no output to compare with")
+    if not trial.output.error and (crash := trial.output.crash or rival.output.crash):
+        return game_score(WIN if not trial.output.crash else TIE if rival.output.crash else LOSS, crash)
+    return _blocked(step, trial.output, trial.scores) or _blocked(step, rival.output, rival.scores)
+
+
+def _at_turn(subject: Subject, turn: int) -> Subject:
+    def cut(output: Output) -> tuple[Case, Output]:
+        if found := at_turn(subject.case, output, turn):
+            return found
+        raise CallFailed(f"the conversation has no turn {turn}")
+
+    case, output = cut(subject.output)
+    return replace(subject, case=case, output=output, rival=subject.rival and cut(subject.rival)[1])
 
 
 def _unexpected(error: Exception, case_id: str) -> str:

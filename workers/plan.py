@@ -24,6 +24,8 @@ class Step(NamedTuple):
     fingerprint: str
     stage: int = 0
     """A step runs after those that it requires, and together with the others of its stage."""
+    passes_over: tuple[str, ...] = ()
+    """Datasets that lack the reference which it needs."""
 
 
 class Plan:
@@ -41,6 +43,12 @@ class Plan:
         self.steps = _in_order(
             {name: self._step(name, settings) for name, settings in spec.suite.scorers.items()}
         )
+        for aspect, names in spec.suite.aspects.items():
+            if pairwise := [step.name for step in self.steps if step.scorer.pairwise and step.name in names]:
+                problem = f"'{pairwise[0]}' is pairwise, and so never affects a trial; gate it by itself"
+                raise FieldError(("aspects", aspect), problem)
+        self.notices: dict[str, str] = {}
+        """By scorer, from the cases rehearsed so far."""
         self._with_own = lru_cache(maxsize=1024)(self._steps_with_own)
 
     @property
@@ -58,7 +66,9 @@ class Plan:
 
     def steps_for(self, dataset: str, case: Case) -> list[Step]:
         steps = self._with_own(orjson.dumps(case.scorers)) if case.scorers else self.steps
-        return [step for step in steps if step.scorer.applies(dataset, case)]
+        return [
+            step for step in steps if dataset not in step.passes_over and step.scorer.applies(dataset, case)
+        ]
 
     def rehearse(self, case: Case, steps: list[Step]) -> None:
         """Find any mistake in a case now, while it costs nothing."""
@@ -69,7 +79,8 @@ class Plan:
                 self.targets[name].request(case)
             for step in steps:
                 place = ("scorers", step.name)
-                step.scorer.expectation(case)
+                if notice := step.scorer.notice(step.scorer.expectation(case)):
+                    self.notices.setdefault(step.name, f"{step.name} {notice}")
         except InputError:
             with at(*place):
                 raise
@@ -87,13 +98,19 @@ class Plan:
                     ("datasets",), f"there is no dataset '{unknown[0]}'; {choices(unknown[0], datasets)}"
                 )
             scorer.set_up(self.toolbox)
-        return Step(name, scorer, digest(scorer.instrument())[:12])
+        unlabelled = tuple(self.spec.suite.unlabelled)
+        if unlabelled and not (scorer.reads_reference() if scorer.reference is None else scorer.reference):
+            unlabelled = ()
+        return Step(name, scorer, digest(scorer.instrument())[:12], passes_over=unlabelled)
 
 
 def _in_order(steps: dict[str, Step]) -> list[Step]:
     for name, step in steps.items():
         if unknown := [required for required in step.scorer.requires if required not in steps]:
             problem = f"there is no scorer '{unknown[0]}'; {choices(unknown[0], steps)}"
+            raise FieldError(("scorers", name, "requires"), problem)
+        if pairwise := [required for required in step.scorer.requires if steps[required].scorer.pairwise]:
+            problem = f"'{pairwise[0]}' is pairwise, and so never affects a trial; remove it here"
             raise FieldError(("scorers", name, "requires"), problem)
     stages: dict[str, int] = {}
     try:

@@ -2,18 +2,18 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ..schemas.base import Model
 from ..schemas.case import Case
-from ..schemas.trial import Output, Score
+from ..schemas.trial import Layer, Output, Score
 from .calls.caller import Caller
+from .templates import fields_used
 from .toolbox import Toolbox
 
-Layer = Literal["retrieval", "generation", "tools", "task"]
-_SCOPE = {"datasets", "tags", "advisory", "requires"}
+_SCOPE = {"datasets", "tags", "advisory", "requires", "reference"}
 
 
 @dataclass(slots=True)
@@ -30,6 +30,8 @@ class Subject:
     """What this same instrument made of the output before."""
     strong: bool = False
     """The strong judge must decide."""
+    rival: Output | None = None
+    """For a pairwise scorer, the output to compare with."""
 
 
 class Scorer(Model):
@@ -41,6 +43,8 @@ class Scorer(Model):
     """Whether it reads a case's right answer even when its settings do not mention one."""
     layer: ClassVar[Layer | None] = None
     """The part of an application that it measures. Reports keep the layers apart."""
+    pairwise: ClassVar[bool] = False
+    """Whether it compares two targets' outputs."""
     waits: ClassVar[bool] = True
     """Whether scoring takes long enough to be worth a task of its own."""
 
@@ -54,6 +58,17 @@ class Scorer(Model):
     """Skip unless these scorers passed."""
     negate: bool = False
     """Swap pass and fail. An error stays an error."""
+    reference: bool | None = None
+    """Whether it needs a right answer, and so passes over `unlabelled` datasets. By default its settings tell."""
+    turn: int | None = None
+    """Score this turn of a conversation alone: 1 is the first, -1 the last."""
+
+    @field_validator("turn")
+    @classmethod
+    def _counts_from_one(cls, turn: int | None) -> int | None:
+        if turn == 0:
+            raise ValueError("turns count from 1, or from -1 for the last")
+        return turn
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -66,6 +81,15 @@ class Scorer(Model):
     def instrument(self) -> object:
         """All that decides a score besides the case and the output."""
         return [self.kind, self.model_dump(exclude=_SCOPE, exclude_defaults=True, mode="json")]
+
+    def reads_reference(self) -> bool:
+        return self.needs_reference or any(
+            name.startswith("expected") for name in fields_used(self.model_dump())
+        )
+
+    def notice(self, expected: Any) -> str | None:
+        """A doubt about the settings, given what `expectation` made of them for a case."""
+        return None
 
     def applies(self, dataset: str, case: Case) -> bool:
         in_dataset = not self.datasets or dataset in self.datasets

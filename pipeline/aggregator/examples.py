@@ -1,5 +1,6 @@
 """Picks the few trials that say most about what went wrong."""
 
+from heapq import nsmallest
 from itertools import zip_longest
 from typing import Literal
 
@@ -12,6 +13,7 @@ from ..store.results import Results
 Kind = Literal["regressed", "failed", "errored"]
 Pick = tuple[Kind, str, int, int]
 SHOWN = 5
+_FLAKY_SHOWN = 50
 _EXCERPT = 500
 _RANKS: dict[Kind, int] = {"regressed": 0, "failed": 1, "errored": 1}
 
@@ -34,7 +36,9 @@ class Examples:
             before = [outcome.get(baseline) for baseline, candidate in self._pairs if candidate == target]
             passed_before = any(old and all(trial.status == "pass" for trial in old) for old in before)
             kind: Kind = "errored" if status == "error" else "regressed" if passed_before else "failed"
-            causes = tuple(name for name, mark in scores.items() if mark.status == status)
+            causes = tuple(
+                name for name, mark in scores.items() if mark.status == status and not mark.advisory
+            )
             group = self._groups.setdefault((kind, target, pattern.profile.dataset, causes), [])
             if len(group) < SHOWN:
                 group += [(position, repeat) for position in pattern.positions[:SHOWN]]
@@ -48,6 +52,24 @@ class Examples:
             pick for rank in sorted(tiers) for turn in zip_longest(*tiers[rank]) for pick in turn if pick
         ]
         return [_example(results, *pick) for pick in order[:SHOWN]]
+
+
+class Flaky:
+    """The first cases that both passed and failed."""
+
+    def __init__(self, spec: RunSpec) -> None:
+        self._positions: dict[str, list[int]] = {name: [] for name in spec.targets if spec.suite.repeats > 1}
+
+    def add(self, pattern: Pattern) -> None:
+        for target, first in self._positions.items():
+            if pattern.outcome and {"pass", "fail"} <= {trial.status for trial in pattern.outcome[target]}:
+                first[:] = nsmallest(_FLAKY_SHOWN, first + pattern.positions[:_FLAKY_SHOWN])
+
+    def named(self, results: Results) -> dict[str, list[str]]:
+        return {
+            target: [f"{job.dataset}/{job.case.id}" for job in map(results.job, positions)]
+            for target, positions in self._positions.items()
+        }
 
 
 def _example(results: Results, kind: Kind, target: str, position: int, repeat: int) -> Example:

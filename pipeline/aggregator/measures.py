@@ -1,50 +1,104 @@
 """From tallies to rates and comparisons."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from math import fsum
 
-from ...schemas.summary import Comparison, Rate
-from ..statistics.paired import Difference, paired_difference
-from ..statistics.rates import rate_interval
-from .tally import Counts, Pairs, Tally, Where
+from ...schemas.summary import Comparison, Rate, Reliability, ScoreChange
+from ..statistics.paired import Difference, holm, paired_difference
+from ..statistics.rates import clustered_standard_error, pass_all, pass_any, rate_interval
+from .scopes import Where
+from .tally import Counts, Meeting, Pairs, Tallies, Tally
 
 Share = Callable[[Counts], float | None]
+Shares = Counter[tuple[float, float]]
+_FEWEST_TESTABLE = 6  # cases; no change in fewer is significant
+_LARGEST_K = 10
 
 
 def rate(tally: Tally) -> Rate:
-    total = tally.total
-    decided: Counter[tuple[int, int]] = Counter()
-    for counts, times in tally.cases.items():
-        if counts.passed or counts.failed:
-            decided[counts.passed, counts.failed] += times
+    total, values = tally.total, tally.values
     return Rate(
         total=sum(total),
         **total._asdict(),
         pass_rate=total.share,
-        interval=rate_interval(decided),
-        mean=round(tally.value_sum / tally.values, 12) if tally.values else None,
-        minimum=tally.minimum,
+        interval=rate_interval(_decided(tally)),
+        mean=round(fsum(value * n for value, n in values.items()) / values.total(), 12) if values else None,
+        minimum=min(values, default=None),
     )
 
 
-def difference(pairs: Pairs, baseline_share: Share, candidate_share: Share) -> Difference | None:
+def reliability(tally: Tally, repeats: int, flaky_cases: list[str]) -> Reliability:
+    cases = _decided(tally)
+    ks = sorted({*range(1, min(repeats, _LARGEST_K) + 1), repeats})
+    return Reliability(
+        standard_error=clustered_standard_error(cases),
+        pass_at={k: chance for k in ks if (chance := pass_any(cases, k)) is not None},
+        pass_all={k: chance for k in ks if (chance := pass_all(cases, k)) is not None},
+        flaky=sum(times for case, times in cases.items() if all(case)),
+        flaky_cases=flaky_cases,
+    )
+
+
+def _decided(tally: Tally) -> Counter[tuple[int, int]]:
+    decided: Counter[tuple[int, int]] = Counter()
+    for counts, times in tally.cases.items():
+        if counts.passed or counts.failed:
+            decided[counts.passed, counts.failed] += times
+    return decided
+
+
+def shares(pairs: Pairs, baseline_share: Share, candidate_share: Share) -> Shares:
     """Paired by case: a case's repeats make one value."""
-    shares: Counter[tuple[float, float]] = Counter()
+    found = Shares()
     for (baseline, candidate), times in pairs.items():
         before, after = baseline_share(baseline), candidate_share(candidate)
         if before is not None and after is not None:
-            shares[before, after] += times
-    return paired_difference(shares)
+            found[before, after] += times
+    return found
 
 
-def comparison(baseline: str, candidate: str, where: Where, pairs: Pairs) -> Comparison:
-    found = difference(pairs, lambda counts: counts.share, lambda counts: counts.share)
+def difference(pairs: Pairs) -> Difference | None:
+    return _difference(frozenset(shares(pairs, lambda old: old.share, lambda new: new.share).items()))
+
+
+@lru_cache(maxsize=1024)
+def _difference(items: frozenset[tuple[tuple[float, float], int]]) -> Difference | None:
+    return paired_difference(dict(sorted(items)))
+
+
+def comparison(tallies: Tallies, meeting: Meeting) -> Comparison:
+    (baseline, candidate, where), pairs = meeting, tallies.pairs.get(meeting, Pairs())
+    found = difference(pairs)
     figures = (
         found._asdict()
         if found
         else dict.fromkeys(Difference._fields) | {"cases": 0, "improved": 0, "regressed": 0}
     )
     unpaired = pairs.total() - (found.cases if found else 0)
+    changes = tallies.changes.get(meeting, {})
+    graded = _difference(frozenset(((max(-by, 0), max(by, 0)), n) for by, n in changes.items()))
+    if graded and found and graded[:3] == found[:3] and abs(graded.difference - found.difference) < 1e-8:
+        graded = None
     return Comparison.model_validate(
         {"baseline": baseline, "candidate": candidate, "unpaired": unpaired, **where._asdict(), **figures}
+        | {"scores": graded and ScoreChange(**graded._asdict())}
     )
+
+
+def tested_segments(tallies: Tallies, meeting: Meeting) -> Iterator[Where]:
+    """Those that could show a change which the whole does not. Others would only blunt Holm's method."""
+    baseline, candidate, whole = meeting
+    cases = tallies.pairs.get(meeting, Pairs()).total()
+    for where in sorted(tallies.segments.get(whole, ()), key=lambda where: where.segment or ""):
+        if _FEWEST_TESTABLE <= tallies.pairs.get((baseline, candidate, where), Pairs()).total() < cases:
+            yield where
+
+
+def segment_comparisons(tallies: Tallies, meeting: Meeting) -> list[Comparison]:
+    found = [comparison(tallies, (*meeting[:2], where)) for where in tested_segments(tallies, meeting)]
+    p_values = [1.0 if item.p_value is None else item.p_value for item in found]
+    for item, adjusted in zip(found, holm(p_values), strict=True):
+        item.adjusted_p_value = adjusted
+    return found

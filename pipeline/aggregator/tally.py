@@ -1,28 +1,25 @@
 """Counts a run's outcomes by target and scope, in one pass. Statistics work from these counts alone."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from math import fsum
+from typing import NamedTuple, Protocol
 
 from ...schemas.outcome import Mark, Marks, Outcome, Pattern
 from ...schemas.run import RunSpec
+from ...schemas.trial import Status
 from ...schemas.work import Profile
+from .scopes import Measure, Where, measures, scopes
 
 _UNFINISHED = Marks("error", {})
-_UNSCORED = Mark("error")
-
-
-class Where(NamedTuple):
-    """None means all."""
-
-    dataset: str | None = None
-    tag: str | None = None
-    scorer: str | None = None
+_MOST_WAITING = 100_000
+_Repeats = tuple[tuple[Status, tuple[float, ...]], ...]
 
 
 class Counts(NamedTuple):
-    """Of one case's repeats."""
+    """Of one case's repeats. A pairwise game counts as two trials, so that a tie is one of each."""
 
     passed: int
     failed: int
@@ -41,16 +38,7 @@ class Counts(NamedTuple):
 @dataclass
 class Tally:
     cases: Counter[Counts] = field(default_factory=Counter)
-    value_sum: float = 0
-    values: int = 0
-    minimum: float | None = None
-
-    def add(self, counts: Counts, values: list[float], times: int) -> None:
-        self.cases[counts] += times
-        if values:
-            self.value_sum += sum(values) * times
-            self.values += len(values) * times
-            self.minimum = min(values) if self.minimum is None else min(self.minimum, *values)
+    values: Counter[float] = field(default_factory=Counter)
 
     @property
     def total(self) -> Counts:
@@ -61,27 +49,42 @@ class Tally:
 
 Pairs = Counter[tuple[Counts, Counts]]
 """How many cases had each result for the baseline and the candidate."""
+Meeting = tuple[str, str, Where]
 
 
 class Tallies:
     def __init__(self, spec: RunSpec) -> None:
         self.rates: defaultdict[tuple[str, Where], Tally] = defaultdict(Tally)
-        self.pairs: defaultdict[tuple[str, str, Where], Pairs] = defaultdict(Counter)
-        self._spec, self._compared = spec, spec.pairs
-        self._scopes = lru_cache(maxsize=4096)(self._scopes_of)
+        self.pairs: defaultdict[Meeting, Pairs] = defaultdict(Counter)
+        self.changes: defaultdict[Meeting, Counter[float]] = defaultdict(Counter)
+        """Of cases' mean scores."""
+        self.segments: defaultdict[Where, set[Where]] = defaultdict(set)
+        self.scopes: set[Where] = set()
+        self.pairwise: set[str | None] = set()
+        self._spec, self._compared, self._rivals = spec, spec.pairs, spec.rivals
+        self._measures = lru_cache(maxsize=4096)(self._measures_of)
+        # Patterns that differ are mostly alike for any one measure, so they are spread over scopes together.
+        self._waiting: defaultdict[tuple[Profile, Measure], Counter[tuple[tuple[str, _Repeats], ...]]]
+        self._waiting, self._added = defaultdict(Counter), 0
 
     def add(self, pattern: Pattern) -> None:
-        outcome, times = self.completed(pattern.outcome), len(pattern.positions)
-        for scorer, scopes in self._scopes(pattern.profile).items():
-            counts: dict[str, Counts] = {}
-            for target, trials in outcome.items():
-                counts[target], values = _measured(trials, scorer)
-                for where in scopes:
-                    self.rates[target, where].add(counts[target], values, times)
-            for baseline, candidate in self._compared:
-                if baseline in counts:  # else the case is new, or was edited, since the baseline run
-                    for where in scopes:
-                        self.pairs[baseline, candidate, where][counts[baseline], counts[candidate]] += times
+        profile, outcome, times = pattern.profile, self.completed(pattern.outcome), len(pattern.positions)
+        for measure, places in self._measures(profile).items():
+            if measure.pairwise:
+                self._add_games(measure, places, outcome, times)
+            else:
+                read = tuple(
+                    [(target, tuple(map(measure.read, trials))) for target, trials in outcome.items()]
+                )
+                self._waiting[profile, measure][read] += times
+        self._added += 1
+        if not self._added % _MOST_WAITING:
+            self.settle()
+
+    def settle(self) -> None:
+        for (profile, measure), alike in self._waiting.items():
+            self._spread(self._measures(profile)[measure], alike)
+        self._waiting.clear()
 
     def completed(self, outcome: Outcome | None) -> Outcome:
         """A trial that never finished is an error."""
@@ -91,25 +94,78 @@ class Tallies:
         borrowed = {name: [_UNFINISHED] * spec.baseline.repeats for name in spec.borrowed if spec.baseline}
         return {name: [_UNFINISHED] * spec.suite.repeats for name in spec.targets} | borrowed
 
-    def _scopes_of(self, profile: Profile) -> dict[str | None, list[Where]]:
-        dataset = profile.dataset
-        scopes = {
-            name: [Where(scorer=name), Where(dataset, scorer=name)] for name in (None, *profile.scorers)
-        }
-        scopes[None] += [Where(within, tag) for tag in profile.tags for within in (None, dataset)]
-        for gate in self._spec.suite.gates or ():
-            where = Where(dataset, gate.tag, gate.scorer)
-            if gate.covers(profile) and where not in scopes[gate.scorer]:
-                scopes[gate.scorer].append(where)
-        return scopes
+    def _measures_of(self, profile: Profile) -> dict[Measure, set[Where]]:
+        suite = self._spec.suite
+        found = {measure: scopes(suite, profile, measure) for measure in measures(suite, profile)}
+        self.pairwise.update(profile.pairwise)
+        for where in set[Where]().union(*found.values()):
+            (self.segments[where._replace(segment=None)] if where.segment else self.scopes).add(where)
+        return found
+
+    def _spread(self, places: set[Where], alike: Counter[tuple[tuple[str, _Repeats], ...]]) -> None:
+        rates: defaultdict[str, Tally] = defaultdict(Tally)
+        pairs = {pair: Pairs() for pair in self._compared}
+        changes = {pair: Counter[float]() for pair in self._compared}
+        for read, times in alike.items():
+            cases = {target: _case(repeats) for target, repeats in read}
+            for target, (counts, values, _) in cases.items():
+                rates[target].cases[counts] += times
+                for value in values:
+                    rates[target].values[value] += times
+            for pair in self._compared:
+                if pair[0] in cases:  # else the case is new, or was edited, since the baseline run
+                    before, after = cases[pair[0]], cases[pair[1]]
+                    pairs[pair][before.counts, after.counts] += times
+                    if before.mean is not None and after.mean is not None:
+                        changes[pair][round(after.mean - before.mean, 9)] += times
+        for where in places:
+            for target, tally in rates.items():
+                self.rates[target, where].cases.update(tally.cases)
+                self.rates[target, where].values.update(tally.values)
+            for pair in filter(pairs.get, self._compared):
+                self.pairs[*pair, where].update(pairs[pair])
+                if not where.segment:
+                    self.changes[*pair, where].update(changes[pair])
+
+    def _add_games(self, measure: Measure, places: set[Where], outcome: Outcome, times: int) -> None:
+        for target, rivals in self._rivals.items():
+            for rival in filter(outcome.get, rivals):
+                ours = _halves([measure.game(trial, rivals, rival) for trial in outcome[target]])
+                theirs = ours._replace(passed=ours.failed, failed=ours.passed)
+                for where in places:
+                    self.pairs[rival, target, where][theirs, ours] += times
 
 
-def _measured(trials: list[Marks], scorer: str | None) -> tuple[Counts, list[float]]:
-    if scorer is None:
-        statuses = [trial.status for trial in trials]
-        marks = [mark for trial in trials for mark in trial.scores.values() if not mark.advisory]
-    else:
-        marks = [trial.scores.get(scorer, _UNSCORED) for trial in trials]
-        statuses = [mark.status for mark in marks]
+class Reader(Protocol):
+    def add(self, pattern: Pattern) -> None: ...
+
+
+def tallied(spec: RunSpec, patterns: Iterable[Pattern], *others: Reader) -> Tallies:
+    """The `others` see each pattern in the same pass."""
+    tallies = Tallies(spec)
+    for pattern in patterns:
+        for reader in (tallies, *others):
+            reader.add(pattern)
+    tallies.settle()
+    return tallies
+
+
+class _Case(NamedTuple):
+    counts: Counts
+    values: list[float]
+    mean: float | None
+    """None if a repeat errored."""
+
+
+@lru_cache(maxsize=2**16)
+def _case(repeats: _Repeats) -> _Case:
+    statuses = [status for status, _ in repeats]
+    values = [value for _, some in repeats for value in some]
     counts = Counts(*map(statuses.count, ("pass", "fail", "error", "skipped")))
-    return counts, [mark.value for mark in marks if mark.value is not None]
+    return _Case(counts, values, fsum(values) / len(values) if values and not counts.errored else None)
+
+
+def _halves(games: list[Mark]) -> Counts:
+    results = [game.verdict for game in games if game.verdict is not None]
+    won, statuses = round(2 * sum(results)), [game.status for game in games]
+    return Counts(won, 2 * len(results) - won, 2 * statuses.count("error"), 2 * statuses.count("skipped"))

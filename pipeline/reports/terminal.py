@@ -4,16 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from ...schemas.summary import Example, Slice, Summary, Usage
+from ...schemas.summary import Comparison, Example, Interval, Slice, Summary, Usage
+from ..statistics.intervals import ALPHA
 from . import wording
 from .wording import one_line
 
 _COLOURS = {"passed": "green", "failed": "red", "incomplete": "yellow", "undecided": "yellow"}
 _MOST_TAGS = 8
+_MOST_LISTED = 5
 
 
 def render_summary(summary: Summary) -> str:
-    sections = (_verdict, _gates, _comparisons, _rates, _examples, _footer)
+    sections = (_verdict, _gates, _comparisons, _pairwise, _rates, _repeats, _judges, _examples, _footer)
     return "\n\n".join(filter(None, ("\n".join(section(summary)) for section in sections)))
 
 
@@ -40,6 +42,8 @@ def _heading(text: str) -> str:
 def _verdict(summary: Summary) -> Iterator[str]:
     verdict = click.style(summary.status.upper(), fg=_COLOURS[summary.status], bold=True)
     yield f"{verdict}  {one_line(summary.suite)}: {summary.headline}"
+    if summary.goal:
+        yield f"Goal: {one_line(summary.goal)}"
     if summary.stop_reason:
         yield f"Stopped: {one_line(summary.stop_reason)}"
     if summary.simulated:
@@ -59,14 +63,98 @@ def _gates(summary: Summary) -> Iterator[str]:
 
 def _comparisons(summary: Summary) -> Iterator[str]:
     for whole in summary.comparisons:
-        if whole.dataset or whole.tag or whole.scorer:
+        if not whole.is_whole:
             break
         yield _heading(one_line(f"{whole.candidate} against {whole.baseline}"))
         yield f"  {wording.change(whole)}"
         left_out = f" {whole.unpaired} cases with errors are left out." if whole.unpaired else ""
         yield f"  {wording.meaning(whole)}{left_out}"
+        if whole.scores:
+            yield f"  Mean scores: {wording.change(whole.scores)}"
+        yield from table(_moved_parts(summary, whole))
     if (old := summary.baseline) and (old.added or old.removed or old.edited):
         yield f"  Not paired with that run: {old.added} cases added, {old.removed} removed, {old.edited} edited."
+
+
+def _moved_parts(summary: Summary, whole: Comparison) -> list[tuple[str, str]]:
+    """Each aspect, and the segments that changed significantly, worst first."""
+    aspects = [part for part in summary.comparisons if part.aspect and not (part.dataset or part.tag)]
+    segments = sorted(
+        (part for part in summary.segment_comparisons if (part.adjusted_p_value or 0) < ALPHA),
+        key=lambda part: part.difference or 0,
+    )
+    pair = (whole.baseline, whole.candidate)
+    aspects, segments = (
+        [p for p in parts if (p.baseline, p.candidate) == pair] for parts in (aspects, segments)
+    )
+    return [
+        (
+            f"· {wording.scope_name(part)}",
+            wording.change(part) + (f", {part.adjusted_p_value:.3g} after Holm" if part.segment else ""),
+        )
+        for part in (*aspects, *segments[:_MOST_LISTED])
+    ]
+
+
+def _pairwise(summary: Summary) -> Iterator[str]:
+    if summary.pairwise:
+        yield _heading("Pairwise")
+    yield from table(
+        [
+            (one.scorer, f"{one.candidate} against {one.baseline}", wording.contest(one))
+            for one in summary.pairwise
+        ]
+    )
+    yield from table(
+        [
+            (one.scorer, f"rating of {one.target}", f"{one.rating:+.2f}",
+             "({:+.2f} to {:+.2f})".format(*one.interval) if one.interval else "")
+            for one in summary.ratings
+        ]
+    )  # fmt: skip
+
+
+def _repeats(summary: Summary) -> Iterator[str]:
+    rows = []
+    for target, found in summary.repeats.items():
+        if (k := max(found.pass_all, default=1)) > 1:
+            chances = (
+                f"pass@{k} {wording.percent(found.pass_at[k])}, pass^{k} {wording.percent(found.pass_all[k])}"
+            )
+            names = ", ".join(found.flaky_cases[:_MOST_LISTED]) + (
+                ", …" if found.flaky > _MOST_LISTED else ""
+            )
+            rows.append((target, chances, f"{found.flaky} flaky" + (f": {names}" if names else "")))
+    if rows:
+        yield _heading("Repeats")
+    yield from table(rows)
+
+
+def _judges(summary: Summary) -> Iterator[str]:
+    rows: list[tuple[str, str]] = []
+    for audit in summary.audits:
+        state = "not audited" if audit.status == "off" else audit.status
+        rows.append((f"{audit.dataset}, {audit.scorer}", f"{state}: {wording.audit(audit)}"))
+        rows += [
+            (f"· {one.target}" + (f" against {one.against}" if one.against else ""),
+             f"the strong judge alone would give {_estimate(one.rate, one.interval)}")
+            for one in audit.strong_rates
+            if one.interval and one.interval[0] < one.interval[1]
+        ]  # fmt: skip
+    for one in summary.review.corrected if summary.review else ():
+        if one.dataset is None and one.rate is not None:
+            name = f"{one.target}, {one.scorer}" if one.scorer else one.target
+            rows.append(
+                (name, f"people would give {_estimate(one.rate, one.interval)}, from {one.labels} labels")
+            )
+    if rows or summary.notices:
+        yield _heading("Judges")
+    yield from table(rows)
+    yield from (f"  Note: {one_line(notice)}." for notice in summary.notices)
+
+
+def _estimate(rate: float | None, interval: Interval | None) -> str:
+    return f"{wording.percent(rate)} ({wording.percent_range(interval)})"
 
 
 def _rates(summary: Summary) -> Iterator[str]:
@@ -77,9 +165,14 @@ def _rates(summary: Summary) -> Iterator[str]:
     for target in dict.fromkeys(part.target for part in summary.slices):
         parts = [part for part in summary.slices if part.target == target]
         whole = [
-            part for part in parts if not (part.tag or part.scorer) and (several_datasets or not part.dataset)
+            part
+            for part in parts
+            if not (part.tag or part.scorer or part.aspect) and (several_datasets or not part.dataset)
         ]
-        scorers = [part for part in parts if part.scorer and not part.dataset]
+        scorers = sorted(
+            (part for part in parts if (part.scorer or part.aspect) and not part.dataset),
+            key=lambda part: (not part.aspect, part.layer or ""),
+        )
         tags = sorted(
             (part for part in parts if part.tag and not part.dataset), key=lambda part: part.pass_rate or 0
         )
@@ -92,7 +185,8 @@ def _rates(summary: Summary) -> Iterator[str]:
 
 
 def _rate_row(part: Slice) -> Sequence[object]:
-    name = f"· {wording.scope_name(part)}" if part.dataset or part.tag or part.scorer else part.target
+    name = part.target if part.is_whole else f"· {wording.scope_name(part)}"
+    name = f"· {part.layer}: {part.scorer}" if part.layer else name
     values = ("-" if value is None else f"{value:.2f}" for value in (part.mean, part.minimum))
     rates = (wording.percent(part.pass_rate), wording.percent_range(part.interval))
     return (one_line(name, 50), *rates, part.passed, part.failed, part.errored, *values)
@@ -128,7 +222,9 @@ def _footer(summary: Summary) -> Iterator[str]:
             line += f"; {usage.cached:,} replies from the cache (up to {age} old), saving {saved}"
         yield f"{_heading('Usage')}  {line}"
         yield from usage_lines(usage)
-    unfinished = summary.stop_reason or any(rate.errored for rate in summary.targets.values())
+    unfinished = summary.stop_reason or any(
+        one.errored for one in (*summary.targets.values(), *summary.pairwise)
+    )
     yield f"Run {summary.run_id}" + (
         "; `evalfleet resume` retries what is missing or errored" if unfinished else ""
     )

@@ -2,7 +2,7 @@
 
 import re
 
-from ...schemas.summary import Comparison, Interval, Scope
+from ...schemas.summary import Audit, Comparison, Contest, Interval, Scope, ScoreChange
 from ...schemas.usage import Spend
 from ..statistics.intervals import ALPHA
 
@@ -43,11 +43,12 @@ def duration(seconds: float) -> str:
 
 
 def scope_name(scope: Scope) -> str:
-    parts = (scope.dataset, scope.tag and f"tag {scope.tag}", scope.scorer and f"scorer {scope.scorer}")
+    named = {"tag": scope.tag, "scorer": scope.scorer, "aspect": scope.aspect}
+    parts = (scope.dataset, *(name and f"{kind} {name}" for kind, name in named.items()), scope.segment)
     return ", ".join(filter(None, parts)) or "all cases"
 
 
-def change(comparison: Comparison) -> str:
+def change(comparison: Comparison | ScoreChange) -> str:
     if comparison.difference is None or comparison.interval is None or comparison.p_value is None:
         return "no case has a verdict on both sides"
     low, high = comparison.interval
@@ -56,11 +57,37 @@ def change(comparison: Comparison) -> str:
     return f"{figures}; {counts}"
 
 
+def contest(found: Contest) -> str:
+    counts = f"{found.wins} wins, {found.losses} losses, {found.ties} ties"
+    counts += f", {found.errored} errors" if found.errored else ""
+    if found.p_value is None:
+        return counts
+    rate = f"win rate {percent(found.win_rate)} ({percent_range(found.interval)}), p = {found.p_value:.3g}"
+    return f"{counts}; {rate}; first position picked {percent(found.first_position_rate)}"
+
+
+def audit(found: Audit) -> str:
+    if found.status == "strong only":
+        return "few cases, so the strong judge decided them all"
+    parts = []
+    if found.sampled:
+        parts.append(f"{found.overturned} of {found.sampled} overturned ({percent_range(found.interval)})")
+    if found.cause == "gate":
+        parts.append("that could tip a gate")
+    parts.append(f"{percent(found.escalated_share)} went to the strong judge")
+    if found.saved_usd is not None:
+        more = f"cost {dollars(-found.saved_usd)} more than strong-only"
+        parts.append(f"saved {dollars(found.saved_usd)}" if found.saved_usd >= 0 else more)
+    return "; ".join(parts)
+
+
 def meaning(comparison: Comparison) -> str:
     if comparison.difference is None or comparison.p_value is None:
         return "Nothing can be said."
     if comparison.p_value < ALPHA:
-        return f"Significantly {'better' if comparison.difference > 0 else 'worse'}."
+        seen = f"Significantly {'better' if comparison.difference > 0 else 'worse'}"
+        size = comparison.detectable
+        return f"{seen}; these cases can show a change from {size * 100:.1f} points." if size else f"{seen}."
     if comparison.detectable is None:
         return "No significant change, but these are too few cases to show one."
     return (

@@ -30,11 +30,11 @@ def borrow_baseline(store: Store, run: Run, chosen: Run | None) -> Baseline | No
 
 
 def _without_counterpart(spec: RunSpec) -> list[str]:
-    """Targets under a `no_regression` gate that have nothing in this run to be compared with."""
+    """Targets under a gate that compares, which have nothing in this run to be compared with."""
     gated = {
         name
         for gate in spec.suite.gates or ()
-        if gate.no_regression
+        if gate.no_regression or gate.min_win_rate is not None
         for name in spec.targets
         if name == gate.target or (gate.target is None and name != spec.reference)
     }

@@ -1,10 +1,12 @@
 """What a run would call and cost, found by running the engine with a caller that sends nothing."""
 
-from collections.abc import Awaitable
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import orjson
 
+from ...schemas.base import draw
 from ...schemas.errors import CallFailed
 from ...schemas.reply import Reply, Tokens
 from ...schemas.summary import Usage
@@ -20,7 +22,9 @@ from ...workers.plan import Step
 from ...workers.providers.api import output_cap
 from ...workers.providers.model import LanguageModel
 from ...workers.scorer import Subject
+from ..aggregator.groups import GroupKey, members
 from ..aggregator.usage import total_usage
+from .auditing import audit_orders, place
 from .preparing import Prepared
 
 BYTES_PER_TOKEN = 4
@@ -41,22 +45,22 @@ class _DryCaller(Caller):
         count_paid(row, Reply(tokens=tokens, cost_usd=cost_usd))
         if call.accept:
             raise CallFailed(_UNASKED)
-        return Reply(text="x" * output * BYTES_PER_TOKEN, model=_UNASKED)
+        return Reply(text=call.name.ljust(output * BYTES_PER_TOKEN, "x"), model=_UNASKED)
 
 
 class _DryEngine(Engine):
-    def measure(self, step: Step, subject: Subject) -> Awaitable[Score]:
+    audited: frozenset[str] = frozenset()
+    """The scorers whose sample holds the case in hand."""
+
+    async def measure(self, step: Step, subject: Subject) -> Score:
         """Checks run only to see which judges they would rule out. The user's code does not run."""
         real_check = not step.scorer.waits and subject.output.model != _UNASKED
-        return (
-            super().measure(step, subject)
-            if real_check or isinstance(step.scorer, Judged)
-            else _assumed_pass()
-        )
-
-
-async def _assumed_pass() -> Score:
-    return Score.of(True, _UNASKED)
+        if not (real_check or isinstance(step.scorer, Judged)):
+            return Score.of(True, _UNASKED)
+        score = await super().measure(step, subject)
+        if step.name in self.audited and score.tier == "cheap":
+            await super().measure(step, replace(subject, strong=True))
+        return score
 
 
 async def estimate(prepared: Prepared, home: Path) -> Usage:
@@ -64,8 +68,20 @@ async def estimate(prepared: Prepared, home: Path) -> Usage:
     gateway = Gateway(DiskCache(home), LocalLedger())
     caller = _DryCaller(gateway, prepared.plan.spec)
     engine = _DryEngine(prepared.plan, caller)
+    results, settings = prepared.store.results(prepared.run), prepared.plan.spec.suite.judges.auditing
+    place(results, audit_orders(results))
+    shares: dict[GroupKey, float] = {}
+    if settings:
+        sizes = Counter[GroupKey]()
+        for pattern in results.patterns():
+            sizes.update({key: len(pattern.positions) for key, *_ in members(pattern)})
+        shares = {key: settings.sample_size(size) / size for key, size in sizes.items()}
     try:
-        for job in prepared.store.results(prepared.run).jobs():
+        for job in results.jobs():
+            lot = draw("audit", job.case.id) if shares else 1
+            engine.audited = frozenset(
+                key[1] for key, share in shares.items() if key[0] == job.dataset and lot < share
+            )
             await engine.evaluate(job)
     finally:
         await gateway.close()

@@ -12,6 +12,7 @@ from ...workers.plan import Plan
 from ..store.intake import Entry, add_cases, copy_trials
 from ..store.store import Store
 from ..suites.references import check_references, check_selection
+from ..suites.saved_steps import StepsFile, without_steps
 from ..suites.suite_file import SuiteFile
 from .baselines import borrow_baseline
 from .loading import dataset_entries, stored_entries
@@ -37,7 +38,7 @@ class Prepared:
 
 @contextmanager
 def new_run(store: Store, path: Path, options: Options, *, scratch: bool = False) -> Iterator[Prepared]:
-    file = SuiteFile(path)
+    file = _suite_file(path)
     check_selection(file.suite, options.selection)
     suite = file.suite.model_copy(update={"repeats": options.repeats or file.suite.repeats})
     spec = RunSpec(
@@ -53,7 +54,7 @@ def new_run(store: Store, path: Path, options: Options, *, scratch: bool = False
 @contextmanager
 def rescored_run(store: Store, source: Run, path: Path | None, options: Options) -> Iterator[Prepared]:
     """A new run of `source`'s cases and outputs, under the scorers and gates that the suite has now."""
-    file = SuiteFile(path or Path(source.suite_path))
+    file = _suite_file(path or Path(source.suite_path))
     old = source.spec.suite
     kept = {"targets": old.targets, "repeats": old.repeats, "datasets": file.suite.datasets | old.datasets}
     with file.locating():
@@ -83,6 +84,13 @@ def resumed_run(store: Store, run: Run, budget_usd: float | None = None) -> Iter
         _check_budget(plan)
         store.update(run, spec=spec)
         yield Prepared(store, run, plan)
+
+
+def _suite_file(path: Path) -> SuiteFile:
+    file = SuiteFile(path)
+    if without_steps(file.suite):
+        StepsFile(path).fill_in(file.suite)
+    return file
 
 
 def _plan(spec: RunSpec, folder: Path) -> Plan:
@@ -125,6 +133,7 @@ def _filled(
             if source:
                 copy_trials(store.results(run), source, {name: name for name in spec.targets}, ignored=())
             spec.code, spec.baseline = plan.toolbox.code.hashes, borrow_baseline(store, run, chosen)
+            spec.notices = sorted(plan.notices.values())
             origins = filter(None, (source, spec.baseline and store.find(spec.baseline.run_id)))
             spec.simulated_outputs = any(store.results(origin).simulated for origin in origins)
             store.update(run, spec=spec)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...schemas.work import Job
 from ..store.results import Results, State
+from .auditing import audit_orders, place
 
 _SWEEPS = 2
 
@@ -16,7 +17,15 @@ class Wave(NamedTuple):
 
 def waves(results: Results) -> Iterator[Wave]:
     """Each wave is worked out from the store once the one before it is in."""
-    wanted: list[State] = ["missing", "transient", "errored"]
+    place(results, {key: order for key, order in audit_orders(results).items() if order.cause == "small"})
+    yield from _sweeps(results, ["missing", "transient", "errored"])
+    placed = None
+    while (orders := audit_orders(results)) and orders != placed:  # the same twice would never end
+        place(results, placed := orders)
+        yield from _sweeps(results, ["missing"])
+
+
+def _sweeps(results: Results, wanted: list[State]) -> Iterator[Wave]:
     states = results.states()
     for _ in range(1 + _SWEEPS):
         count = sum(states[state] for state in wanted)

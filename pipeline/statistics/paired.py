@@ -9,7 +9,7 @@ from .means import score_interval
 from .power import detectable_change
 from .significance import holm, mcnemar, sign_flip
 
-__all__ = ["Difference", "holm", "mcnemar", "paired_difference"]
+__all__ = ["Difference", "holm", "mcnemar", "paired_difference", "paired_test"]
 
 # Changes are counted in whole parts of this, so that 1 - 2/3 equals 1/3 and rounding noise is no change.
 # Every number up to 16 divides it.
@@ -47,11 +47,21 @@ def paired_difference(pairs: Mapping[tuple[float, float], int]) -> Difference | 
         cases=cases,
         improved=sum(n for change, n in changes.items() if change > 0),
         regressed=sum(n for change, n in changes.items() if change < 0),
-        difference=sum(change * n for change, n in changes.items()) / (cases * _PARTS),
+        difference=_mean(changes),
         interval=(low, high),
         p_value=p_value,
         detectable=_detectable(changes),
     )
+
+
+def paired_test(pairs: Mapping[tuple[float, float], int]) -> tuple[float, float]:
+    """The mean change and its p-value alone, which are much quicker to find. No cases show no change."""
+    changes = _changes(pairs)
+    return _mean(changes) if changes.total() else 0.0, sign_flip(changes)
+
+
+def _mean(changes: Counter[int]) -> float:
+    return sum(change * n for change, n in changes.items()) / (changes.total() * _PARTS)
 
 
 def _changes(pairs: Mapping[tuple[float, float], int]) -> Counter[int]:

@@ -9,6 +9,7 @@ import orjson
 from pydantic import ConfigDict, TypeAdapter
 
 from ...schemas.case import Case
+from ...schemas.judges import Cause
 from ...schemas.outcome import Pattern, decode_outcome, decode_profile, encode_outcome
 from ...schemas.run import Run
 from ...schemas.trial import Output, Score, Trial
@@ -49,10 +50,11 @@ class Results:
     def job(self, position: int) -> Job:
         return self._job(*self._page("o.position = ?", position)[0])
 
-    def _page(self, where: str, *arguments: object) -> list[tuple[int, int, str, str]]:
+    def _page(self, where: str, *arguments: object) -> list[tuple[int, int, str, str, str | None]]:
         """Read ahead and let go, since an open cursor would block this connection's writes."""
         cursor = self.db.execute(
-            "SELECT o.position, revision, dataset, body FROM outcomes o CROSS JOIN cases c USING (run, position)"
+            "SELECT o.position, revision, dataset, body, strong"
+            " FROM outcomes o CROSS JOIN cases c USING (run, position)"
             f" WHERE o.run = ? AND {where} ORDER BY o.position LIMIT {_PAGE_ROWS}",
             (self.run.key, *arguments),
         )
@@ -64,7 +66,7 @@ class Results:
         cursor.close()
         return page
 
-    def _job(self, position: int, revision: int, dataset: str, body: str) -> Job:
+    def _job(self, position: int, revision: int, dataset: str, body: str, strong: str | None) -> Job:
         known, size = [], len(body)
         if revision or self.run.spec.baseline or self.run.spec.outputs_from:
             query = "SELECT target, repeat, status, scores, output FROM trials WHERE run = ? AND position = ?"
@@ -73,7 +75,35 @@ class Results:
                 known.append(Trial(target=target, repeat=repeat, status=status, **parts))
                 size += len(scores) + len(output)
         case = Case.model_validate(orjson.loads(body))
-        return Job(position=position, revision=revision, dataset=dataset, case=case, known=known, size=size)
+        return Job(
+            position=position,
+            revision=revision,
+            dataset=dataset,
+            case=case,
+            known=known,
+            strong=list(orjson.loads(strong or "{}")),
+            size=size,
+        )
+
+    def case_ids(self, positions: list[int]) -> list[tuple[int, str]]:
+        """Each position with its case's id, in order."""
+        query = (
+            "SELECT position, id FROM cases WHERE run = ? AND position IN (SELECT value FROM json_each(?))"
+        )
+        return sorted(self.db.execute(query, (self.run.key, orjson.dumps(positions).decode())))
+
+    def require_strong(self, scorer: str, cause: Cause, positions: list[int], *, again: bool) -> None:
+        """From now on the strong judge decides this scorer for these cases. With `again`, they are due."""
+        self.db.execute(
+            "UPDATE outcomes SET strong = json_patch(?, coalesce(strong, '{}')), state = coalesce(?, state)"
+            " WHERE run = ? AND position IN (SELECT value FROM json_each(?))",
+            (
+                orjson.dumps({scorer: cause}).decode(),
+                "missing" if again else None,
+                self.run.key,
+                orjson.dumps(positions).decode(),
+            ),
+        )
 
     def save(self, deliveries: Iterable[Delivery]) -> int:
         """Returns how many results were new. One that comes twice, or too late, changes nothing."""
@@ -121,16 +151,16 @@ class Results:
 
     def patterns(self) -> Iterator[Pattern]:
         """Every case once, grouped with those near it that came out the same."""
-        query = "SELECT profile, outcome, position FROM outcomes WHERE run = ? AND position BETWEEN ? AND ?"
+        query = "SELECT profile, outcome, strong, position FROM outcomes WHERE run = ? AND position BETWEEN ? AND ?"
         for start in range(0, self.end, _PATTERN_ROWS):
-            alike: defaultdict[tuple[str, str | None], list[int]] = defaultdict(list)
-            for profile, outcome, position in self.db.execute(
+            alike: defaultdict[tuple[str, str | None, str | None], list[int]] = defaultdict(list)
+            for profile, outcome, strong, position in self.db.execute(
                 query, (self.run.key, start, start + _PATTERN_ROWS - 1)
             ):
-                alike[profile, outcome].append(position)
-            for (profile, outcome), positions in alike.items():
+                alike[profile, outcome, strong].append(position)
+            for (profile, outcome, strong), positions in alike.items():
                 yield Pattern(
-                    decode_profile(profile), decode_outcome(outcome) if outcome else None, positions
+                    decode_profile(profile, strong), decode_outcome(outcome) if outcome else None, positions
                 )
 
 

@@ -1,6 +1,5 @@
 """A scorer that asks a judge. A new one supplies a question, and gets the rest from here."""
 
-from abc import abstractmethod
 from dataclasses import replace
 from typing import Any
 
@@ -13,23 +12,26 @@ from ...schemas.trial import Output, Score
 from ..scorer import Scorer, Subject
 from ..templates import Text, render
 from ..toolbox import Toolbox
-from .cascade import Cascade
+from .cascade import Ask, Cascade, Hearing
 from .question import Question
 
 PROMPTS_VERSION = 1
 """Raise it when any judge's prompt changes, so that stored scores are not compared with new ones."""
+EXPECTATIONS = ("expected", "expected_behavior", "expected_output_pattern")
 
 
 class Judged(Scorer):
+    """Of one question. A scorer that asks several overrides `score`, with `briefed` and `heard`."""
+
     instructions: Text = ""
     """Added to what the judge is told."""
     show: list[str] = Field(default_factory=list)
     """More fields of the case for the judge to see."""
     _cascade: Cascade
 
-    @abstractmethod
     def question(self, case: Case, output: Output) -> Question | Score:
         """A score in place of a question means that there is nothing to ask."""
+        raise NotImplementedError
 
     def set_up(self, toolbox: Toolbox) -> None:
         self._cascade = Cascade(toolbox)
@@ -50,14 +52,27 @@ class Judged(Scorer):
         question = self.question(subject.case, subject.output)
         if isinstance(question, Score):
             return self.oriented(question)
-        fields, grade = subject.case.fields, question.grade
-        question = replace(
+        briefed = self.briefed(question, subject.case)
+        return await self.heard(lambda ask: ask(briefed), subject)
+
+    def briefed(self, question: Question, case: Case) -> Question:
+        """With the suite's own instructions, and the fields that it shows."""
+        return replace(
             question,
-            task=f"{question.task}\n\n{render(self.instructions, fields)}".rstrip(),
-            material={name: fields[name] for name in self.show} | question.material,
-            grade=lambda answer: self.oriented(grade(answer)),
+            task=f"{question.task}\n\n{render(self.instructions, case.fields)}".rstrip(),
+            material={name: case.fields[name] for name in self.show} | question.material,
         )
-        return await self._cascade.decide(question, subject)
+
+    async def heard(self, hearing: Hearing, subject: Subject) -> Score:
+        async def oriented(ask: Ask) -> Score:
+            return self.oriented(await hearing(ask))
+
+        return await self._cascade.decide(oriented, subject)
+
+
+def shown_case(case: Case) -> dict[str, object]:
+    """The sections that show what was asked, and what a good answer would be."""
+    return {name: case.fields.get(name) for name in ("input", "context", *EXPECTATIONS)}
 
 
 def shown_output(output: Output) -> dict[str, object]:

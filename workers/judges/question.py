@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError, create_model
 
@@ -84,6 +84,12 @@ class Question:
         planted = re.search(r"confidence\\?[\"']", self.messages[1]["content"])
         fence = _FENCE.fullmatch(text) if planted else _FENCE.search(text)
         return fence[1] if fence else text
+
+
+def least_confidence(scores: list[Score]) -> Confidence | None:
+    """A verdict that rests on several is as sure as the least sure of them."""
+    stated = {score.confidence for score in scores}
+    return next((level for level in reversed(get_args(Confidence)) if level in stated), None)
 
 
 @lru_cache(maxsize=256)

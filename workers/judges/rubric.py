@@ -13,7 +13,7 @@ from ...schemas.errors import FieldError, InputError
 from ...schemas.trial import Output, Score
 from ...schemas.validation import at, validate
 from ..templates import render
-from .judged import Judged, shown_output
+from .judged import EXPECTATIONS, Judged, shown_case, shown_output
 from .question import Question
 
 Scale = Literal["0-2", "1-5", "pass-fail"]
@@ -24,7 +24,7 @@ _LEVELS: dict[Scale, dict[Mark, str]] = {
     "pass-fail": {"fail": "not met", "pass": "met"},
 }
 _PASS_MARKS: dict[Scale, Mark] = {"0-2": 2, "1-5": 4, "pass-fail": "pass"}
-_EXPECTATIONS = ("expected", "expected_behavior", "expected_output_pattern")
+_MOST_CRITERIA = 6
 
 
 class Criterion(Model):
@@ -75,6 +75,20 @@ class Criteria(Model):
             named |= entries
         return named
 
+    def rendered(self, case: Case) -> dict[str, Criterion]:
+        return {name: _rendered(criterion, case) for name, criterion in self.criteria.items()}
+
+    def keys_for(self, criteria: dict[str, Criterion]) -> tuple[str, ...]:
+        """Providers compile each new schema, so criteria that vary by case go by number."""
+        by_name = criteria.keys() == self.criteria.keys() and all(map(_is_plain, criteria))
+        return tuple(criteria) if by_name else tuple(f"criterion_{n + 1}" for n in range(len(criteria)))
+
+
+def crowded(criteria: dict[str, Criterion]) -> str | None:
+    if len(criteria) <= _MOST_CRITERIA:
+        return None
+    return f"has more than {_MOST_CRITERIA} criteria, which judges blur together; split it"
+
 
 class Rubric(Judged, Criteria):
     """Passes when every criterion reaches its mark. A case's `rubric_criteria` are added to the suite's."""
@@ -100,14 +114,20 @@ class Rubric(Judged, Criteria):
                     ("criteria", name, "levels", unknown[0]), f"is not on the scale {self.scale}"
                 )
 
+    def reads_reference(self) -> bool:
+        return not self.criteria or super().reads_reference()
+
+    def notice(self, expected: dict[str, Criterion]) -> str | None:
+        return crowded(expected)
+
     def expectation(self, case: Case) -> dict[str, Criterion]:
         super().expectation(case)
-        criteria = {name: _rendered(criterion, case) for name, criterion in self.criteria.items()}
+        criteria = self.rendered(case)
         if own := case.fields.get("rubric_criteria"):
             with at("rubric_criteria"):
                 criteria |= validate(Criteria, {"criteria": own}).criteria
                 self._check_marks(criteria)
-        if not criteria and any(case.fields.get(name) not in (None, "") for name in _EXPECTATIONS):
+        if not criteria and any(case.fields.get(name) not in (None, "") for name in EXPECTATIONS):
             criteria = {
                 "as_expected": Criterion(description="The output agrees with what is expected of it.")
             }
@@ -119,9 +139,7 @@ class Rubric(Judged, Criteria):
 
     def question(self, case: Case, output: Output) -> Question:
         criteria = self.expectation(case)
-        # Providers compile each new schema, so criteria that vary by case go by number.
-        by_name = criteria.keys() == self.criteria.keys() and all(map(_is_plain, criteria))
-        keys = tuple(criteria) if by_name else tuple(f"criterion_{n + 1}" for n in range(len(criteria)))
+        keys = self.keys_for(criteria)
         levels = "; ".join(f"{mark} = {meaning}" for mark, meaning in _LEVELS[self.scale].items())
         task = [
             f"Grade the output on each criterion by itself, giving the reason and then the score ({levels}).",
@@ -131,10 +149,9 @@ class Rubric(Judged, Criteria):
                 for key, (name, criterion) in zip(keys, criteria.items(), strict=True)
             ),
         ]
-        material = {name: case.fields.get(name) for name in ("input", "context", *_EXPECTATIONS)}
-        form = _form(keys, self.scale)
+        form = criteria_form(keys, tuple(_LEVELS[self.scale]))
         return Question(
-            "\n".join(task), material | shown_output(output), form, lambda a: self._grade(criteria, a)
+            "\n".join(task), shown_case(case) | shown_output(output), form, lambda a: self._grade(criteria, a)
         )
 
     def _grade(self, criteria: dict[str, Criterion], answer: Any) -> Score:
@@ -173,12 +190,17 @@ def _not_a_bool(value: Any) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _form(keys: tuple[str, ...], scale: Scale) -> type[Model]:
-    score: Any = Literal[tuple(_LEVELS[scale])]  # an enum, since providers do not enforce numeric bounds
-    validators: Any = {"_strict": field_validator("score", mode="before")(_not_a_bool)}
-    mark = create_model(
-        "Mark", __base__=Model, __validators__=validators, reason=(str, ...), score=(score, ...)
-    )
+def mark_form(marks: tuple[Mark, ...], field: str = "score") -> type[Model]:
+    """A reason, and then one of the marks."""
+    score: Any = Literal[marks]  # an enum, since providers do not enforce numeric bounds
+    validators: Any = {"_strict": field_validator(field, mode="before")(_not_a_bool)}
+    fields: Any = {"reason": (str, ...), field: (score, ...)}
+    return create_model("Mark", __base__=Model, __validators__=validators, **fields)
+
+
+@lru_cache(maxsize=256)
+def criteria_form(keys: tuple[str, ...], marks: tuple[Mark, ...], field: str = "score") -> type[Model]:
+    mark = mark_form(marks, field)
     fields: Any = {f"field_{n}": (mark, Field(alias=key)) for n, key in enumerate(keys)}
     return create_model(
         "Form", __base__=Model, criteria=(create_model("Marks", __base__=Model, **fields), ...)

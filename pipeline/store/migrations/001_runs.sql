@@ -36,6 +36,7 @@ CREATE TABLE outcomes (
     state TEXT NOT NULL DEFAULT 'missing',  -- missing, transient, errored, settled
     profile TEXT NOT NULL,
     outcome TEXT,
+    strong TEXT,                            -- scorers that the strong judge must decide, each with the cause
     PRIMARY KEY (run, position)
 ) WITHOUT ROWID;
 
