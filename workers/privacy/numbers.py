@@ -35,9 +35,11 @@ _CHECKED_IDS = {
 }
 _BRITISH_INSURANCE = re.compile(r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b", re.ASCII)
 _LABELS = {
-    "national_id": r"\b(?:ssn|social security|passport|driver'?s?'? licen[cs]e|driving licen[cs]e|national (?:id|insurance)"
+    "national_id": r"\b(?:ssn|social security|passport|driver'?s?'? licen[cs]e|driving licen[cs]e|national (?:id"
+    r"|insurance)"
     r"|tax(?:payer)? id|itin|aadhaar)\b|マイナンバー|個人番号|免許証?番号|旅券番号|パスポート|年金番号|保険証",
-    "bank_account": r"\b(?:(?:bank|checking|savings) account|(?:account|acct) ?(?:number|no\b|#)|routing|sort code|iban)"
+    "bank_account": r"\b(?:(?:bank|checking|savings) account|(?:account|acct) ?(?:number|no\b|#)|routing"
+    r"|sort code|iban)"
     r"|口座|普通|当座",
 }
 _LABELLED = {
@@ -52,7 +54,8 @@ _SECURITY_CODE = re.compile(
 _CARD_CUE = re.compile(r"card|\bcc\b|visa|amex|カード", _FLAGS)
 _PHONE_WORDS = r"phone|\b(?:tel|mobile|cell|fax|whatsapp|sms|office|desk|home|work)\b|電話|携帯"
 _PHONE_CUE = re.compile(
-    rf"{_PHONE_WORDS}|\b(?:call|dial|ring|text|reach|contact|messag|answer)(?:s|es?|ed|ing)?\b|\bmy (?:\w+ )?number|連絡",
+    rf"{_PHONE_WORDS}|\b(?:call|dial|ring|text|reach|contact|messag|answer)(?:s|es?|ed|ing)?\b"
+    rf"|\bmy (?:\w+ )?number|連絡",
     _FLAGS,
 )
 _PHONE_LABEL_AFTER = re.compile(rf"[ (-]{{1,3}}(?:{_PHONE_WORDS})", _FLAGS)

@@ -25,7 +25,8 @@ _EMAIL = re.compile(
 )
 _IP = re.compile(
     r"(?<![\d.])(?<![Vv]ersion )(?<!\bv)\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)"
-    r"|(?<!\w)(?:[\da-fA-F]{1,4}:|:(?=:))(?:[\da-fA-F]{0,4}:){1,7}(?:\d{1,3}(?:\.\d{1,3}){3}|[\da-fA-F]{1,4}|(?<=::))(?!\w)",
+    r"|(?<!\w)(?:[\da-fA-F]{1,4}:|:(?=:))(?:[\da-fA-F]{0,4}:){1,7}(?:\d{1,3}(?:\.\d{1,3}){3}"
+    r"|[\da-fA-F]{1,4}|(?<=::))(?!\w)",
     re.ASCII,
 )
 _KEY = re.compile(
@@ -43,7 +44,8 @@ _KEY = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _NAMED_SECRET = re.compile(
-    rf"""(?:{SECRET_NAMES})(?:\\?["'])?(?: {{0,3}}([:=]) {{0,3}}| is:? |は ?)(\\?["'「])?((?:(?!["'\\,;<])[!-~]){{4,}}+)""",
+    rf"""(?:{SECRET_NAMES})(?:\\?["'])?(?: {{0,3}}([:=]) {{0,3}}| is:? |は ?)(\\?["'「])?((?:"""
+    rf"""(?!["'\\,;<])[!-~]){{4,}}+)""",
     re.ASCII | re.IGNORECASE,
 )
 # Prose ("password is required"), or code that only refers to a secret.

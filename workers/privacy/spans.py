@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import regex
 
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _NARROW |= dict.fromkeys(map(ord, "\u3000\u00a0\u2009\u202f"), ord(" "))
@@ -21,7 +24,7 @@ def narrow(text: str) -> str:
     return text if text.isascii() else _LONG_VOWEL_AS_DASH.sub("-", text.translate(_NARROW))
 
 
-def matches(kind: str, pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+def matches(kind: str, pattern: "re.Pattern[str] | regex.Pattern[str]", text: str) -> Iterator[Span]:
     """The last group of each match, or all of it."""
     return (Span(kind, *match.span(match.lastindex or 0)) for match in pattern.finditer(text))
 

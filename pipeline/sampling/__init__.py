@@ -1,0 +1,1 @@
+"""Production logs to a masked, weighted dataset."""

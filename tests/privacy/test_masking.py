@@ -1,0 +1,115 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from harness import ROOT, shared_data
+
+from evalfleet.schemas.errors import InputError
+from evalfleet.workers.privacy.masking import Masker
+
+GERMAN = "Guten Tag, ich heiße Greta Vogel und möchte meine Bestellung gerne wieder zurückgeben."
+
+
+def masked(text):
+    return Masker().mask({"input": text}).fields["input"]
+
+
+def test_placeholders_are_stable_across_fields_nesting_and_tool_arguments():
+    arguments = json.dumps({"to": "ANN@example.com", "last_name": "Müller", "phone": 4155550132, "count": 2})
+    call = {"id": "c1", "type": "function", "function": {"name": "send_mail", "arguments": arguments}}
+    fields, kinds = Masker(patterns_only=True).mask(
+        {
+            "input": "I am ann@example.com, not bob@example.com; ring (415) 555-0132. Müller",
+            "output": [{"role": "assistant", "content": None, "tool_calls": [call]}],
+            "extra": {"bob@example.com": [{"password": "open sesame"}], "total": 12345678.5},
+            "plan": "pro",
+        }
+    )
+    assert fields["input"] == "I am <EMAIL_1>, not <EMAIL_2>; ring <PHONE_1>. <NAME_1>"
+    function = fields["output"][0]["tool_calls"][0]["function"]
+    assert function["name"] == "send_mail"
+    expected = {"to": "<EMAIL_1>", "last_name": "<NAME_1>", "phone": "<PHONE_1>", "count": 2}
+    assert json.loads(function["arguments"]) == expected
+    assert fields["extra"] == {"<EMAIL_2>": [{"password": "<SECRET_1>"}], "total": 12345678.5}
+    both = ["email", "name", "phone"]
+    assert kinds == {"input": both, "output": both, "extra": ["email", "secret"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("<EMAIL_1> or ann@example.com", "<EMAIL_1> or <EMAIL_2>"),
+        ('{"to": "ann@example.com", "to": "nobody"}', '{"to":"nobody"}'),
+        ("see data:image/png;base64,AAAA", "see <MEDIA_1>"),
+        ('{"a":  [1.50, "b"]}', '{"a":  [1.50, "b"]}'),
+    ],
+)
+def test_awkward_texts(text, expected):
+    assert Masker(patterns_only=True).mask({"input": text}).fields["input"] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Priya Nair wrote to Tom Becker. Priya is in Paris.",
+            "<NAME_1> wrote to <NAME_2>. <NAME_1> is in Paris.",
+        ),
+        ("hi, this is john smith and i want a refund", "hi, this is <NAME_1> and i want a refund"),
+        ("Ship it to 42 Elm Street, Apt 4, Portland, OR 97205 today.", "Ship it to <ADDRESS_1> today."),
+        ("Please ask Иван Петров about the invoice", "Please ask <NAME_1> about the invoice"),
+        ("Your refund was issued. Check Settings for details.",) * 2,
+        (
+            "山田太郎と申します。山田の電話は０９０－１２３４－５６７８です。",
+            "<NAME_1>と申します。<NAME_1>の電話は<PHONE_1>です。",
+        ),
+        ("佐藤様、担当の鈴木です。", "<NAME_1>様、担当の<NAME_2>です。"),
+        ("住所は〒150-0041 東京都渋谷区神南１丁目２番３号です。", "住所は<ADDRESS_1>です。"),
+        ("大阪府大阪市北区梅田3-1-1 サクラハイツ101に送ってください。", "<ADDRESS_1>に送ってください。"),
+        ("お客様のご注文は明日、東京から発送します。",) * 2,
+    ],
+)
+def test_names_and_addresses(text, expected):
+    assert masked(text) == expected
+
+
+def test_a_name_at_the_end_of_a_long_text_is_reached():
+    assert masked("x7 " * 700 + "and then Maria Lopez called").endswith("and then <NAME_1> called")
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("de", GERMAN),
+        ("ko", "안녕하세요 저는 김민수입니다 환불을 원합니다"),
+        ("zh", "你好，我叫王伟，我们想退货"),
+    ],
+)
+def test_a_language_that_no_model_covers_is_refused(code, text):
+    with pytest.raises(InputError, match=f"spacy download MODEL.*--name-model {code}=MODEL"):
+        masked(text)
+
+
+def test_a_stray_case_in_another_language_loses_its_names_or_is_skipped():
+    cases = [{"input": GERMAN}] + [{"input": "Where is it?"}] * 60
+    stray = Masker().mask_all(cases)[0]
+    assert "Greta" not in stray.fields["input"] and "unreadable" in stray.kinds["input"]
+    assert Masker().mask_all(cases[:2], skip_uncovered=True) == ["de", (cases[1], {})]
+
+
+def test_the_users_own_model_covers_its_language(tmp_path):
+    import spacy
+
+    pipeline = spacy.blank("de")
+    pipeline.add_pipe("entity_ruler").add_patterns([{"label": "PER", "pattern": "Bestellung"}])
+    pipeline.to_disk(tmp_path)
+    assert "Bestellung" not in Masker(models={"de": str(tmp_path)}).mask({"input": GERMAN}).fields["input"]
+    with pytest.raises(InputError, match="spacy download de_absent"):
+        Masker(models={"de": "de_absent"}).mask({"input": GERMAN})
+
+
+def test_the_goals_on_public_sentences():
+    command = [sys.executable, ROOT / "benchmarks/masking.py", shared_data("pii.jsonl")]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr

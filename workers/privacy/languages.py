@@ -1,0 +1,69 @@
+"""Which languages a text is in, so that no model is trusted with one that it cannot read."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import regex
+
+from .english_model import in_vocabulary
+from .spans import Span
+
+JAPANESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Han}]")
+OTHER_SCRIPT = regex.compile(
+    r"(?V1)[\p{L}--[\p{Latin}\p{Common}\p{Hiragana}\p{Katakana}\p{Han}]][[\p{L}\p{M}]--[\p{Latin}\p{Han}]]+"
+)
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_LATIN = regex.compile(r"\p{Latin}")
+# Capitalised words are left out: a foreign name or street does not make a sentence foreign.
+_PLAIN_WORD = regex.compile(r"(?V1)(?<![^\s¿¡'’])[\p{Latin}&&\p{Ll}]{2,}(?=[,.!?;]*(?:\s|$))")
+_IN_LATIN_SCRIPT = "en es fr de it pt nl sv da no fi pl cs sk hu ro hr sl tr id vi tl et lt lv sw ca".split()  # noqa: SIM905
+_MOST_WORDS_IN_A_NAME = 3
+_LOOKED_AT = 2000
+
+
+def doubtful_words(text: str) -> Iterator[Span]:
+    """All but common English words in lower case."""
+    for word in regex.finditer(r"[\p{L}\p{M}]+", text):
+        if not (word[0].isascii() and word[0].islower() and in_vocabulary(word[0])):
+            yield Span("unreadable", *word.span())
+
+
+class Languages:
+    def of(self, text: str) -> set[str]:
+        """Latin script counts as English unless it is clearly something else."""
+        found: set[str] = set()
+        if _LATIN.search(text):
+            found = {"en", *filter(None, map(self._latin, text.split("\n"))), self._latin(text) or "en"}
+        if text.isascii():
+            return found
+        if letters := "".join(JAPANESE.findall(text)):
+            found.add("ja" if _KANA.search(text) or self._is_japanese(letters) else "zh")
+        other = OTHER_SCRIPT.findall(text)
+        if len(other) > _MOST_WORDS_IN_A_NAME or sum(map(len, other)) > max(20, len(_LATIN.findall(text))):
+            found.add(self._ranked(" ".join(other))[0][0])
+        return found
+
+    def _latin(self, text: str) -> str | None:
+        words = list(dict.fromkeys(_PLAIN_WORD.findall(text)))
+        unknown = sum(not in_vocabulary(word) for word in words)
+        if len(words) < 3 or unknown < 2 or unknown < len(words) / 3:
+            return None
+        chances = {code: chance for code, chance in self._ranked(" ".join(words)) if code in _IN_LATIN_SCRIPT}
+        best = max(chances, key=chances.__getitem__)
+        return best if chances[best] > max(0.3, 50 * chances["en"]) else None
+
+    def _is_japanese(self, han: str) -> bool:
+        """A name or an address may have no kana. Chinese soon uses a character that Japanese lacks."""
+        lacking = len(han) - len(han.encode("cp932", "ignore").decode("cp932"))
+        return not lacking or (lacking == 1 and self._ranked(han)[0][0] == "ja")
+
+    def _ranked(self, text: str) -> list[tuple[str, float]]:
+        return self._identifier.rank(text[:_LOOKED_AT])
+
+    @cached_property
+    def _identifier(self) -> Any:
+        """100 MB, so it is loaded only for a doubtful text and goes with this object."""
+        from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
