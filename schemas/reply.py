@@ -1,10 +1,10 @@
 """What a call returned, in one form for all providers. This is what the cache holds."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
-from .base import Model
+from .base import Json, Model
 
 Finish = Literal["stop", "length", "refusal"]
 
@@ -20,6 +20,13 @@ class Tokens(Model):
 class Reply(Model):
     text: str = ""
     """The answer alone, without any thinking."""
+    messages: list[Json] | None = None
+    """A model's message if it calls tools, or an application's trace."""
+    native: list[Json] | None = None
+    """The message that calls tools as the provider wrote it, with the thinking that it wants back."""
+    context: list[Any] | None = None
+    crash: str | None = None
+    """The exception that the user's application raised."""
     finish: Finish = "stop"
     model: str | None = None
     """The name that the provider answered with."""
@@ -28,6 +35,8 @@ class Reply(Model):
     latency_s: float = 0
     cost_usd: float | None = None
     """None when the price or the usage is unknown."""
+    metered: bool = True
+    """False for an application that reports no usage: whatever it spends is no part of the run's bill."""
     attempts: int = 1
     simulated: bool = False
     received_at: float = 0

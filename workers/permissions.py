@@ -1,5 +1,6 @@
 """What a process lets a suite do: where keys may go and whose code may run."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,12 @@ class Permissions:
     code_folders: tuple[Path, ...] = ()
     endpoints: frozenset[tuple[str, str | None]] = frozenset()
     """Pairs of a URL and a variable whose value may be sent there."""
+    commands: frozenset[str] = frozenset()
+    """Whole command lines."""
     trusted: bool = False
     """The suite is the user's own, run on their own machine: anything goes."""
+    recording: bool = False
+    """Tools with no recording run, and are recorded. Only `evalfleet record` allows it, never a suite."""
 
     @classmethod
     def own(cls, folder: Path) -> "Permissions":
@@ -25,6 +30,11 @@ class Permissions:
             return
         setting = f"{url}={variable}" if variable else url
         raise InputError(f"this worker may not call {url} that way; start it with --allow-endpoint {setting}")
+
+    def check_command(self, words: list[str]) -> None:
+        if not self.trusted and words not in map(shlex.split, self.commands):
+            line = shlex.quote(shlex.join(words))
+            raise InputError(f"this worker may not run that command; start it with --allow-command {line}")
 
     def find_code(self, name: str) -> list[Path]:
         """The files called `name` that may be run."""

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from ..schemas.case import Case
-from ..schemas.messages import final_answer
+from ..schemas.messages import final_answer, is_conversation
 from ..schemas.trial import Output
 
 
@@ -30,5 +30,9 @@ def at_turn(case: Case, output: Output, n: int) -> tuple[Case, Output] | None:
         changes |= {"latency_s": None, "tokens": None, "cost_usd": None}
     if start != starts[-1]:
         changes["finish"] = "stop"
+    given = case.input if is_conversation(case.input) else []
+    earlier = given[:-1] if given[-1:] == messages[:1] else []  # a trace leaves out the history it was given
     # Not `model_copy`, which would carry the cached `fields` over.
-    return Case(**case.model_dump() | {"input": messages[:start]}), output.model_copy(update=changes)
+    return Case(**case.model_dump() | {"input": earlier + messages[:start]}), output.model_copy(
+        update=changes
+    )

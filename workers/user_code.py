@@ -1,13 +1,12 @@
 """Loads and calls the user's own Python functions."""
 
-import asyncio
-import concurrent.futures
-import contextvars
+import ast
 import hashlib
+import importlib
 import inspect
+import re
 import sys
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
@@ -15,7 +14,11 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from ..schemas.errors import InputError, choices
+from .masking import Mask
 from .permissions import Permissions
+from .tools.context import enter_user_code
+from .user_threads import describe as describe
+from .user_threads import run_function as run_function
 
 
 def _reference(text: str) -> str:
@@ -26,17 +29,29 @@ def _reference(text: str) -> str:
 
 
 Reference = Annotated[str, AfterValidator(_reference)]
-_modules: dict[tuple[Path, str], tuple[ModuleType, dict[str, str]]] = {}
+_modules: dict[tuple[Path, frozenset[tuple[str, str]]], ModuleType] = {}
+_importable: dict[str, tuple[Path, str]] = {}
+"""The user's modules that may be in `sys.modules`, with the file and the hash behind each."""
+_folders: set[str] = set()
 
 
 class Code:
-    """The user's files that one run executes."""
+    """The user's files that one run depends on."""
 
     def __init__(self, permissions: Permissions, expected: dict[str, str]) -> None:
         self.hashes: dict[str, str] = {}
-        """Of each file that was loaded, and of the neighbours that it imports."""
+        """Of each file that was asked for, and of the neighbours that it imports."""
+        self.expected = expected
+        """Those that the run began with. Empty while it begins."""
         self._permissions = permissions
-        self._expected = expected
+
+    def file(self, name: str) -> Path:
+        """A file that must be the same wherever the run's work is done."""
+        for path in self._permissions.find_code(name):
+            if self._agree(hashes := {name: _hash(path)}):
+                self.hashes |= hashes
+                return path
+        raise InputError(f"{name} is not the version that the run began with")
 
     def function(self, reference: str) -> tuple[Callable[..., Any], dict[str, str]]:
         """The function, and the hashes of the files behind it."""
@@ -55,59 +70,81 @@ class Code:
     def _module(self, file: str) -> tuple[ModuleType, dict[str, str]]:
         for path in self._permissions.find_code(file):
             source = path.read_bytes()
-            own_hash = hashlib.sha256(source).hexdigest()
-            if self._expected.get(file, own_hash) != own_hash:
-                continue
-            if (path, own_hash) not in _modules:
-                _modules[path, own_hash] = _execute(path, source, own_hash)
-            module, neighbours = _modules[path, own_hash]
-            hashes = {file: own_hash} | {
-                str(Path(file).parent / name): sha for name, sha in neighbours.items()
+            neighbours = {found: _hash(found) for found in _neighbours(path)}
+            hashes = {file: hashlib.sha256(source).hexdigest()} | {
+                str(Path(file).parent / found.relative_to(path.parent)): sha
+                for found, sha in neighbours.items()
             }
-            if all(self._expected.get(name, sha) == sha for name, sha in hashes.items()):
-                return module, hashes
+            if self._agree(hashes):
+                if (key := (path, frozenset(hashes.items()))) not in _modules:
+                    _make_importable(path.parent, neighbours)
+                    _modules[key] = _execute(path, source, file)
+                return _modules[key], hashes
         raise InputError(f"{file}, or a file that it imports, is not the version that the run began with")
 
+    def _agree(self, hashes: dict[str, str]) -> bool:
+        return all(self.expected.get(name, sha) == sha for name, sha in hashes.items())
 
-def _execute(path: Path, source: bytes, sha: str) -> tuple[ModuleType, dict[str, str]]:
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    module = ModuleType(f"evalfleet_user_{path.stem}_{sha[:12]}")
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _neighbours(entry: Path) -> list[Path]:
+    """Found in the source, so that imports inside functions count and nothing runs unchecked."""
+    found = [entry]
+    for path in found:
+        for stem in _imports(path, entry.parent):
+            for file in (stem.parent / f"{stem.name}.py", stem / "__init__.py"):
+                if file not in found and file.is_relative_to(entry.parent) and file.is_file():
+                    found.append(file)
+    return found[1:]
+
+
+def _imports(path: Path, folder: Path) -> Iterator[Path]:
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):  # running it will say so
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
+            base = path.parents[min(level, len(path.parents)) - 1] if level else folder
+            for alias in node.names:
+                steps = f"{package}.{alias.name}".strip(".").split(".")
+                yield from (base.joinpath(*steps[: count + 1]) for count in range(len(steps)))
+
+
+def _make_importable(folder: Path, neighbours: dict[Path, str]) -> None:
+    """A worker outlives edits and serves many projects, each of which may have a `tools.py`."""
+    named = {
+        ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__"): (path, sha)
+        for path, sha in neighbours.items()
+    }
+    if any(_importable.get(name, origin) != origin for name, origin in named.items()):
+        roots = {name.partition(".")[0] for name in named}
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__file__", None)
+            ours = name in _importable and file == str(_importable[name][0])
+            if name.partition(".")[0] in roots and (ours or (file is None and hasattr(module, "__path__"))):
+                del sys.modules[name]
+    _importable.update(named)
+    # Behind the installed packages, and ahead of other projects.
+    others = [entry for entry in sys.path if entry in _folders and entry != str(folder)]
+    sys.path[:] = [*(entry for entry in sys.path if entry not in _folders), str(folder), *others]
+    _folders.add(str(folder))
+    importlib.invalidate_caches()
+
+
+def _execute(path: Path, source: bytes, name: str) -> ModuleType:
+    # Recordings name exception classes by their module, so its name must outlast edits.
+    module = ModuleType("evalfleet_user_" + re.sub(r"\W", "_", name.removesuffix(".py")))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    before = set(sys.modules)
+    enter_user_code()
     try:
         exec(compile(source, path, "exec"), vars(module))  # the very bytes that were hashed
     except (Exception, SystemExit) as error:
-        raise InputError(f"{path.name} cannot be loaded: {describe(error)}") from None
-    files = (getattr(sys.modules[name], "__file__", None) for name in set(sys.modules) - before)
-    neighbours = {
-        str(file.relative_to(path.parent)): hashlib.sha256(file.read_bytes()).hexdigest()
-        for file in map(Path, filter(None, files))
-        if file.is_relative_to(path.parent) and "site-packages" not in file.parts and file.is_file()
-    }
-    return module, neighbours
-
-
-def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
-
-
-async def run_function(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Await an async function; give any other a thread of its own, so that it may block or hang."""
-    if inspect.iscoroutinefunction(function):
-        return await function(*arguments)
-    done: concurrent.futures.Future[Any] = concurrent.futures.Future()
-    done.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            done.set_result(function(*arguments))
-        except BaseException as error:
-            # Neither may cross into the event loop: one would end it, the other cannot be awaited.
-            unsafe = not isinstance(error, Exception) or isinstance(error, StopIteration)
-            done.set_exception(RuntimeError(describe(error)) if unsafe else error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
-    result = await asyncio.wrap_future(done)
-    return await result if inspect.isawaitable(result) else result
+        raise InputError(f"{path.name} cannot be loaded: {Mask()(describe(error))}") from None
+    return module

@@ -14,10 +14,12 @@ Vendor = Literal["openai", "anthropic"]
 @dataclass(slots=True)
 class Request:
     messages: list[Json]
-    """In OpenAI's chat form, whichever API they go to."""
+    """In OpenAI's chat form, whichever API they go to. One with `native` is sent back as it came."""
     params: Json = field(default_factory=dict)
     schema: Json | None = None
     """A JSON Schema that the reply must follow."""
+    tools: list[Json] = field(default_factory=list)
+    """Each is `{name, parameters}`, with a `description` and `strict` if the user gave them."""
 
 
 class Api(ABC):
@@ -46,6 +48,18 @@ class Api(ABC):
 
 def renamed(params: Json, old: str, new: str) -> Json:
     return {new if name == old else name: value for name, value in params.items()}
+
+
+def with_tools(body: Json, tools: list[Json]) -> Json:
+    """Those in `params`, such as the provider's own web search, stay."""
+    return body | {"tools": [*tools, *body.get("tools", ())]} if tools else body
+
+
+def calling(reply: Reply, calls: list[Json], native: list[Json]) -> Reply:
+    if calls:
+        reply.messages = [{"role": "assistant", "content": reply.text or None, "tool_calls": calls}]
+        reply.native = native
+    return reply
 
 
 def output_cap(body: Json) -> int:

@@ -1,5 +1,8 @@
 """A language model as a service that can be called."""
 
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
 import orjson
 
 from ...schemas.base import Json, digest
@@ -20,7 +23,15 @@ _APIS: dict[str, type[Api]] = {
     "openai-responses": Responses,
     "anthropic": Messages,
 }
-_connections: dict[Endpoint, Connection] = {}
+C = TypeVar("C")
+_connections: dict[Hashable, Any] = {}
+
+
+def shared_connection(key: Hashable, connect: Callable[[], C]) -> C:
+    """One for the whole process, until `close_connections` awaits its `close`."""
+    if key not in _connections:
+        _connections[key] = connect()
+    return _connections[key]
 
 
 async def close_connections() -> None:
@@ -41,9 +52,7 @@ class LanguageModel(Service):
 
     @property
     def connection(self) -> Connection:
-        if self.endpoint not in _connections:
-            _connections[self.endpoint] = Connection(self.endpoint)
-        return _connections[self.endpoint]
+        return shared_connection(self.endpoint, lambda: Connection(self.endpoint))
 
     @property
     def priced(self) -> bool:

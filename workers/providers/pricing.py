@@ -11,9 +11,12 @@ _SHORT_PROMPT = 30_000
 
 
 def cost(
-    vendor: Vendor, model: str, tokens: Tokens, price: Price | None = None, tier: str | None = None
+    vendor: Vendor | None, model: str, tokens: Tokens, price: Price | None = None, tier: str | None = None
 ) -> float | None:
-    """USD at the stated price, or else the listed one. None if there is neither."""
+    """USD at the stated price, or else the listed one. None if there is neither.
+
+    Without a vendor, the model's name has to tell.
+    """
     if price is None and tokens.input > _SHORT_PROMPT:
         return _listed_cost(vendor, model, tokens, tier)
     price = price or listed_price(vendor, model, tier)
@@ -28,7 +31,7 @@ def cost(
 
 
 @cache
-def listed_price(vendor: Vendor, model: str, tier: str | None = None) -> Price | None:
+def listed_price(vendor: Vendor | None, model: str, tier: str | None = None) -> Price | None:
     samples = {
         "input": Tokens(input=1000, output=0),
         "output": Tokens(input=0, output=1000),
@@ -43,7 +46,7 @@ def listed_price(vendor: Vendor, model: str, tier: str | None = None) -> Price |
     return Price(**rates)
 
 
-def _listed_cost(vendor: Vendor, model: str, tokens: Tokens, tier: str | None) -> float | None:
+def _listed_cost(vendor: Vendor | None, model: str, tokens: Tokens, tier: str | None) -> float | None:
     import genai_prices
 
     usage = genai_prices.Usage(

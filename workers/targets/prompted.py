@@ -1,21 +1,25 @@
-"""A model with a prompt."""
+"""A model with a prompt, and perhaps tools."""
 
+from functools import cached_property
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from ...schemas.base import Json, Model, as_text
 from ...schemas.case import Case
-from ...schemas.errors import InputError
+from ...schemas.errors import FieldError, InputError
 from ...schemas.messages import is_conversation
 from ...schemas.models import ModelName
 from ...schemas.trial import Output
-from ..calls.caller import Call, Caller
+from ...schemas.validation import at
+from ..calls.caller import Call
 from ..providers.api import Request
 from ..providers.model import LanguageModel
 from ..templates import Text, fill, render
 from ..toolbox import Toolbox
-from .target import Target
+from ..tools.calling import answer_call
+from ..tools.declared import Tool, ToolName
+from .live import Dialogue, Live, combined
 
 
 class Turn(Model):
@@ -23,7 +27,7 @@ class Turn(Model):
     content: Text
 
 
-class Prompted(Target):
+class Prompted(Live):
     kind = "model"
     model: ModelName
     system: Text | None = None
@@ -33,6 +37,11 @@ class Prompted(Target):
     """A whole conversation, in place of `prompt`."""
     params: Json = Field(default_factory=dict)
     """Sent to the provider as they are. `max_tokens` works on every API."""
+    tools: dict[ToolName, Tool] = Field(default_factory=dict)
+    max_steps: int = Field(default=10, ge=1, le=1000)
+    """The most model calls in a turn. Tools that the last one calls are noted, and not answered."""
+    recordings: str | None = None
+    """The file that answers for tools without results of their own."""
     _model: LanguageModel
 
     @model_validator(mode="after")
@@ -42,16 +51,48 @@ class Prompted(Target):
         return self
 
     def set_up(self, toolbox: Toolbox) -> None:
+        super().set_up(toolbox)
         self._model = toolbox.model(self.model)
         self._model.api.check_params(self.params)
+        self.replay_from(self.recordings, toolbox)
+        for name, tool in self.tools.items():
+            with at("tools", name):
+                tool.set_up(name, toolbox)
+                if not (tool.stands_in or tool.function or self.recordings or self.max_steps == 1):
+                    fix = "give it a result, results or a function, or set max_steps: 1 to see only the first calls"
+                    raise FieldError((), f"nothing answers this tool; {fix}")
+
+    @property
+    def known_tools(self) -> dict[str, Tool]:
+        return self.tools
+
+    @cached_property
+    def _definitions(self) -> list[Json]:
+        return [tool.definition(name) for name, tool in sorted(self.tools.items())]
 
     def request(self, case: Case) -> list[Json]:
+        for name, tool in self.tools.items():
+            with at("tools", name):
+                tool.rehearse(case.fields)
+        opening = super().request(case)
+        if isinstance(case.input, list):
+            try:
+                self._model.api.body(Request(opening))
+            except (ValueError, LookupError, TypeError, AttributeError):
+                raise InputError(
+                    "its messages are not in OpenAI's form; check their parts and tool calls"
+                ) from None
+        return opening
+
+    def opening(self, case: Case) -> list[Json]:
         fields = case.fields
         system = [{"role": "system", "content": render(self.system, fields)}] if self.system else []
         if self.messages:
             return system + [
                 {"role": turn.role, "content": render(turn.content, fields)} for turn in self.messages
             ]
+        if self.conversation and case.input is None and "prompt" not in self.model_fields_set:
+            return system
         prompt = fill(self.prompt, fields)
         if is_conversation(prompt):
             return system + prompt
@@ -59,7 +100,30 @@ class Prompted(Target):
             raise InputError("the prompt is empty for this case; fill in its input")
         return [*system, {"role": "user", "content": as_text(prompt)}]
 
-    async def answer(self, case: Case, name: str, repeat: int, caller: Caller) -> Output:
+    async def respond(self, history: list[Json], dialogue: Dialogue) -> Output:
+        steps = [await self._ask(history, dialogue)]
+        if not (self.tools and steps[0].messages):
+            return steps[0]
+        trace: list[Json] = []
+        while called := steps[-1].messages:
+            trace += called
+            if len(steps) == self.max_steps or steps[-1].finish != "stop":  # a call cut off must not run
+                break
+            for call in called[0]["tool_calls"]:  # one by one, so that their order is the model's
+                trace.append(await answer_call(call, self.tools, dialogue.tools, dialogue.case.fields))
+            steps.append(await self._ask(history + trace, dialogue))
+        else:
+            trace.append({"role": "assistant", "content": steps[-1].text})
+        output = combined(steps, trace)
+        if called and output.finish == "stop" and self.max_steps > 1:
+            output.finish = "length"
+        return output
+
+    async def _ask(self, messages: list[Json], dialogue: Dialogue) -> Output:
         model = self._model
-        body = model.api.body(Request(self.request(case), self.params))
-        return Output.of(await caller.call(Call(model, body, "target", name, repeat)))
+        body = model.api.body(Request(messages, self.params, tools=self._definitions))
+        reply = await dialogue.caller.call(Call(model, body, "target", dialogue.name, dialogue.repeat))
+        output = Output.of(reply)
+        if reply.messages:
+            output.messages = [reply.messages[0] | {"native": reply.native}]
+        return output

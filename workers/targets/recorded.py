@@ -1,37 +1,61 @@
 """Outputs that are already in the dataset."""
 
-from ...schemas.base import as_text
+from contextlib import suppress
+from typing import Any
+
+import orjson
+from pydantic import PrivateAttr
+
 from ...schemas.case import Case
 from ...schemas.errors import InputError, choices
-from ...schemas.messages import final_answer, is_conversation
+from ...schemas.models import ModelSettings
+from ...schemas.traces import is_trace, read_trace
 from ...schemas.trial import Output
 from ..calls.caller import Caller
+from ..toolbox import Toolbox
 from .target import Target
+from .usage import reply_of
 
 
 class Recorded(Target):
     kind = "recorded"
     recorded: str
-    """The field that holds text, or chat messages in OpenAI's form."""
+    """The field that holds text or a trace."""
+    _models: dict[str, ModelSettings] = PrivateAttr(default_factory=dict)
 
     @property
     def output_fields(self) -> set[str]:
         return {self.recorded}
+
+    def set_up(self, toolbox: Toolbox) -> None:
+        self._models = toolbox.suite.models
 
     def request(self, case: Case) -> Output:
         if self.recorded not in case.fields:
             raise InputError(
                 f"this case has no field '{self.recorded}'; {choices(self.recorded, case.fields)}"
             )
-        value = case.fields[self.recorded]
+        value = _trace_in_cell(case.fields[self.recorded])
         if value is None:
             return Output(error="no output was recorded")
-        if not is_conversation(value):
-            return Output(text=as_text(value))
+        if isinstance(value, str):
+            return Output(text=value)
         try:
-            return Output(text=final_answer(value), messages=value)
-        except (LookupError, TypeError):
-            raise InputError(f"'{self.recorded}' should hold chat messages in OpenAI's form") from None
+            output = Output.of(reply_of(read_trace(value), self._models))
+        except ValueError as error:
+            raise InputError(f"the trace in '{self.recorded}' cannot be read: {error}") from None
+        output.latency_s = None
+        return output
 
     async def answer(self, case: Case, name: str, repeat: int, caller: Caller) -> Output:
         return self.request(case)
+
+
+def _trace_in_cell(value: Any) -> Any:
+    """Any other JSON in a text is the answer, to the letter."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(orjson.JSONDecodeError):
+            parsed = orjson.loads(value)
+            if is_trace(parsed):
+                return parsed
+    return value
