@@ -158,7 +158,7 @@ def _disagreements(scorer: str, settled: Sequence[Rated]) -> Iterator[Disagreeme
                     scorer=scorer,
                     case_id=item.case_id,
                     people=item.consensus,
-                    labels=item.labels,
+                    labels=dict(sorted(item.labels.items())),
                     tier=tier,
                     judge=verdict.label,
                     reason=verdict.reason,

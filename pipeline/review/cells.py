@@ -19,14 +19,14 @@ _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
 def typed(value: Any) -> str | None:
     """The same for `Pass`, ` pass` and `ＰＡＳＳ`, and for 1, "1" and 1.0. None for a cell with no answer."""
     text = unicodedata.normalize("NFKC", "" if value is None else as_text(value))
-    text = " ".join(re.sub("[\u200b\ufeff\ufe0f]", "", text).split()).casefold()
+    text = " ".join(re.sub("[\u200b\ufeff\ufe0f]", "", text).split()).casefold().rstrip(".!。")
     if whole := _WHOLE_NUMBER.fullmatch(text):
         return whole[1]
     return None if text in _NOTHING else text
 
 
 def label_in(text: str) -> Label | None:
-    return _LABELS.get(text.rstrip(".!"))
+    return _LABELS.get(text)
 
 
 def free_text(value: Any) -> str:

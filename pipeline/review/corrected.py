@@ -65,7 +65,9 @@ def corrected_rates(results: Results, said: Said) -> list[CorrectedRate]:
                     group, passed = groups[target, scorer, profile.dataset], mark.status == "pass"
                     group.verdicts[passed] += len(positions)
                     group.slots += [
-                        Slot(case[repeat], passed, *labels.get((profile.dataset, case[repeat]), ()))
+                        Slot(
+                            case[repeat], passed, *labels.get((profile.dataset, case[repeat]), (None, False))
+                        )
                         for case in early
                         if repeat in case
                     ]

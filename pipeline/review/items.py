@@ -12,14 +12,17 @@ from ...schemas.calibration import WHOLE
 from ...schemas.case import Case
 from ...schemas.trial import Score, Trial
 from ...schemas.work import Job
+from ...workers.judges.geval import GEval
 from ...workers.judges.judged import EXPECTATIONS, Judged, shown_output
 from ...workers.judges.rubric import Rubric
+from ...workers.judges.shares import Share
+from ...workers.judges.tree import Tree
 from ...workers.kinds import make_scorer, make_target
 from ...workers.templates import render
 from ..store.labels import Labelled, Labels, Offer
 from ..store.results import Results
 
-_SHOWN = ("input", "context", *EXPECTATIONS, "expected_tools")
+_SHOWN = ("input", "context", *EXPECTATIONS, "expected_tools", "available_tools")
 
 
 @dataclass
@@ -51,16 +54,9 @@ class Item:
         judged = self.judged
         if judged is None:
             return "The output is acceptable."
-        if isinstance(judged, Rubric):
-            lines = [part.explained(name, name) for name, part in judged.expectation(self.case).items()]
-            if judged.pass_at is not None:
-                lines.append(f"Each must reach {judged.pass_at} on the scale {judged.scale}.")
-        else:
-            own = judged.model_dump(exclude=set(Judged.model_fields), exclude_defaults=True, mode="json")
-            lines = [(getdoc(judged) or judged.kind).splitlines()[0]]
-            lines += [f"{name}: {as_text(value)}" for name, value in own.items()]
         opening = "Pass only if this does NOT hold:" if judged.negate else ""
-        return "\n".join(filter(None, (opening, *lines, render(judged.instructions, self.case.fields))))
+        parts = (opening, *_standard(judged, self.case), render(judged.instructions, self.case.fields))
+        return "\n".join(filter(None, parts))
 
     def offer(self, *, drawn: bool = False) -> Offer:
         return Offer(self.id, self.suite, self.case.id, self.scorer, digest(self.criteria)[:12], drawn)
@@ -114,6 +110,8 @@ class Items:
         if judged is None and job.case.input is None:  # the question is in fields that a prompt puts together
             names += sorted(fields.keys() - {"id", "tags"} - self._output_fields)
         shown = {name: fields.get(name) for name in names}
+        if judged and "value" in judged.model_fields_set:  # a reference from some other field
+            shown["reference"] = judged.expectation(job.case)
         shown |= {"retrieved": output.context, "crash": output.crash} | shown_output(output)
         shown = {name: value for name, value in shown.items() if value not in (None, "", [], {})}
         return Item(self.spec.suite.name, job.dataset, job.case, trial, scorer, judged, shown)
@@ -123,6 +121,23 @@ class Items:
         return {
             name for target in self.spec.suite.targets.values() for name in make_target(target).output_fields
         }
+
+
+def _standard(judged: Judged, case: Case) -> list[str]:
+    """What the judge holds an output to, in lines for a person."""
+    if isinstance(judged, Rubric):
+        lines = ["•" + part.explained(name, name)[1:] for name, part in judged.expectation(case).items()]
+        return [
+            *lines,
+            f"Each must reach {judged.pass_at} on the scale {judged.scale}." if judged.pass_at else "",
+        ]
+    if isinstance(judged, GEval):
+        return [judged.expectation(case), f"It passes from {judged.pass_at}."]
+    if isinstance(judged, Tree):
+        tree = as_text(judged.root.model_dump(exclude_defaults=True, mode="json", by_alias=True))
+        return [f"Follow this tree; it passes from {judged.pass_at:g}.", tree]
+    summary = (getdoc(judged) or judged.kind).splitlines()[0]
+    return [summary, f"It passes from {judged.min:g} of 1." if isinstance(judged, Share) else ""]
 
 
 def judged_scorer(settings: Json) -> Judged | None:

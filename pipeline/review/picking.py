@@ -75,7 +75,7 @@ class _Picker:
         self._results, self._wanted, self._spec = results, wanted, results.run.spec
         self._items = Items(results)
         self._labels = Labels(results.db).of_suite(self._spec.suite.name)
-        self._gates = [gate for gate in self._spec.suite.gates or () if getattr(gate, "signed_off", False)]
+        self._gates = [gate for gate in self._spec.suite.gates or () if gate.signed_off]
         self.offers: dict[str, Offer] = {}
         self._check_names()
         # With no judge at work, the question is whether the output as a whole is acceptable.

@@ -151,6 +151,13 @@ def _unify_spellings(items: list[Rated]) -> None:
 
 
 def _check_categories(path: Path, items: list[Rated]) -> None:
+    given = {label for item in items for label in item.labels.values()}
+    said = {verdict.label for item in items for verdict in item.verdicts.values() if verdict.label}
+    if len(given) > 1 and said and not said & given:
+        raise InputError(
+            f"{path}: people wrote labels such as '{min(given)}' and the judge only others, such as"
+            f" '{min(said)}'; use the same words for both"
+        )
     if len(found := _categories(items)) > 50:
         raise InputError(
             f"{path}: holds {len(found)} different labels, which looks like scores or free text;"

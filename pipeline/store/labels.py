@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -56,7 +57,7 @@ def majority(labels: Iterable[T], at_least: int = 1) -> T | None:
 
 def person_name(name: str) -> str:
     """`Ana` and `ana ` must not count as two people who agree."""
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold().rstrip(".")
 
 
 class Labels:

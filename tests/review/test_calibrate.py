@@ -99,3 +99,9 @@ def test_flips_call_only_judges_and_never_the_cache(desk, project, simulator):
     assert project.trials() == before
     stopped = project.cli("calibrate", "--flips", 3, "--budget", 1e-9, "--concurrency", 1)
     assert (stopped.code, "budget" in stopped.out) == (3, True)
+
+
+def test_labels_and_verdicts_in_different_words_are_refused(project):
+    project.write("labels.csv", "label,judge\n1,A\n2,B\n")
+    done = project.cli("calibrate", "--labels", "labels.csv")
+    assert (done.code, "same words" in done.err) == (2, True)

@@ -126,3 +126,18 @@ def test_min_kappa(pairs, status):
     evidence = ReviewEvidence(items=0, judges=[], corrected=[], reviewed=reviewed * 2) if pairs else None
     assert kappa_decision(evidence, "q", 0.7)[0] == status
     assert kappa_decision(evidence, "q", 0.7, dataset="other")[0] == "undecided"
+
+
+@pytest.mark.parametrize(("rejected", "code"), [(None, 0), ("question 1", 1)])
+def test_labels_settle_a_finished_runs_gates_with_no_call(desk, project, simulator, rejected, code):
+    cases = [desk.case(n, truth=n < 40, tags=["vital"] if n < 5 else []) for n in range(80)]
+    gates = [{"scorer": "quality", "min_kappa": 0.7}, {"tag": "vital", "signed_off": True}]
+    assert [gate["status"] for gate in desk.run(cases, gates=gates)["gates"]] == ["undecided"] * 2
+    calls = len(simulator.calls)
+    desk.label(
+        desk.sheet("--size", 25), by=lambda row: "fail" if row["input"] == rejected else desk.truth(row)
+    )
+    resumed = project.cli("resume", "--json")
+    assert (resumed.code, len(simulator.calls)) == (code, calls)
+    assert [gate["status"] for gate in resumed.json["gates"]] == ["passed", "failed" if code else "passed"]
+    assert resumed.json["review"]["corrected"][0]["labels"] == 25

@@ -25,7 +25,7 @@ def test_the_sheet_is_blind_and_holds_the_sample_and_the_unsure(desk):
     assert len(sample) == 12
     assert list(rows[0]) == ["item", "input", "reference", "output", "criteria", "label", "note", "reviewer"]
     assert "secretbot" not in str(rows)
-    assert {row["criteria"] for row in rows} == {"- right: It is right."}
+    assert {row["criteria"] for row in rows} == {"• right: It is right."}
     assert [row for row in rows if row in sample] == sample
     assert {row["input"] for row in rows} == {row["input"] for row in sample} | {
         case["input"] for case in cases[::10]
@@ -128,7 +128,19 @@ def test_one_label_at_a_time(desk):
     store = Store()
     (pick,) = pick_items(store.results(store.find()), Wanted())  # the repeats share one output
     Labels(store.db).add(Given(pick.id, "a", "fail"))
-    Labels(store.db).add(Given(pick.id, " A", "fail"))
+    Labels(store.db).add(Given(pick.id, " Ａ.", "fail"))
     assert (stored()[pick.id].consensus(), stored()[pick.id].consensus(at_least=2)) == ("fail", None)
     Labels(store.db).add(Given(pick.id, "b", "fail"))
     assert stored()[pick.id].consensus(at_least=2) == "fail"
+
+
+def test_each_kind_of_judge_gives_people_its_standard(desk):
+    scorers = {
+        "same": {"type": "correctness", "value": "{{ key }}"},
+        "tone": {"type": "geval", "criterion": "It mentions {{ key }}.", "steps": ["Read it."]},
+        "path": {"type": "tree", "root": {"ask": "Is it kind?", "then": 1, "else": 0}},
+    }
+    desk.run([desk.case(0, key="Oslo")], scorers=scorers)
+    shown = "\n".join(row["reference"] + row["criteria"] for row in desk.sheet())
+    for part in ("[reference]\nOslo", "It mentions Oslo.", "Is it kind?"):
+        assert part in shown
