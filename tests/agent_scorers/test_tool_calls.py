@@ -3,9 +3,23 @@ import json
 import pytest
 from harness import shared_data
 
+from evalfleet.pipeline.simulator import Answer
 from evalfleet.workers.checks.arguments import Strictness
 
 TOOL_CALLS = {"type": "tool_calls"}
+AGENT = """
+from evalfleet.workers.tools.decorator import tool
+
+@tool
+def search(): return "free"
+
+@tool(writes=True)
+def book(): ...
+
+def reply(input):
+    search(), book()
+    return "Booked."
+"""
 A, B, C = ("a",), ("b",), ("c",)
 
 
@@ -237,3 +251,41 @@ def test_rules(score, trace, settings, steps, problem):
 def test_a_rule_does_not_pass_on_calls_that_it_cannot_see(score):
     assert score({"type": "forbidden_tools", "value": "drop"}, "Only text.")["status"] == "error"
     assert score(TOOL_CALLS | {"negate": True}, "Only text.", expected_tools=["drop"])["status"] == "error"
+
+
+def test_a_model_target_says_which_tools_exist_and_which_write(project, simulator, run_on):
+    calls = [{"name": "search"}, {"name": "book", "arguments": {"room": 4}}]
+    simulator.script = lambda call: Answer(tool_calls=calls) if len(call.body["messages"]) == 1 else None
+    tools = {"search": {"result": "free", "description": "Finds rooms."}, "book": {"writes": True}}
+    targets, case = {"bot": {"model": "openai:bot", "tools": tools}}, {"expected_tools": ["book"]}
+    scorers = {
+        "all": TOOL_CALLS,
+        "writes": TOOL_CALLS | {"only_writes": True},
+        "choice": {"type": "tool_choice"},
+    }
+    run_on(scorers, case, targets=targets)
+    assert [score["status"] for score in project.trials()[0]["scores"].values()] == ["fail", "pass", "pass"]
+    assert "Finds rooms." in simulator.calls[-1].question
+    assert "did you mean 'book'" in run_on({"it": TOOL_CALLS | {"only": ["bok"]}}, case, targets=targets).err
+
+
+def test_a_decorator_marks_a_tool_as_writing(project, run_on):
+    project.write("agent.py", AGENT)
+    scorers, targets = {"it": TOOL_CALLS | {"only_writes": True}}, {"agent": {"python": "agent.py:reply"}}
+    run_on(scorers, {"expected_tools": ["book"]}, {"expected_tools": ["search"]}, targets=targets)
+    assert [trial["status"] for trial in project.trials()] == ["pass", "fail"]
+
+
+@pytest.mark.xfail(reason="targets with tools give no trace when they call none")
+def test_a_live_target_that_calls_nothing_is_scored_as_such(project, run_on):
+    project.write("agent.py", AGENT.replace("search(), book()", "pass"))
+    targets = {
+        "bot": {"model": "openai:bot", "tools": {"book": {"writes": True}}},
+        "agent": {"python": "agent.py:reply"},
+    }
+    run_on(
+        {"calls": TOOL_CALLS, "task": {"type": "task_completion"}}, {"expected_tools": []}, targets=targets
+    )
+    assert [[score["status"] for score in trial["scores"].values()] for trial in project.trials()] == [
+        ["pass", "fail"]
+    ] * 2

@@ -12,7 +12,7 @@ from ...schemas.validation import at
 from ..templates import Value, fill
 from ..toolbox import Toolbox
 from .arguments import Strictness
-from .declared_tools import declared_tools
+from .declared_tools import declared_tools, writes
 from .expected_calls import ExpectedCall, add_arguments, read_calls
 from .matching import Pairs, any_order, in_order, unbroken
 from .reasons import in_brief
@@ -53,12 +53,10 @@ class ToolCalls(ToolCheck, Strictness):
 
     def set_up(self, toolbox: Toolbox) -> None:
         super().set_up(toolbox)
-        declared = declared_tools(toolbox.suite) if self.only_writes else []
-        writing = {name for tools in declared for name, tool in tools.items() if tool.get("writes")}
+        declared = declared_tools(toolbox) if self.only_writes else []
+        writing = {name for tools in declared for name, tool in tools.items() if writes(tool)}
         if self.only_writes and not writing:
-            raise FieldError(
-                ("only_writes",), "no target has a tool with `writes: true`; list them in `only`"
-            )
+            raise FieldError(("only_writes",), "no target has a tool marked as writing; list them in `only`")
         self._only = sorted({*self.only, *writing})
 
     def instrument(self) -> object:

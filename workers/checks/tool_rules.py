@@ -13,7 +13,6 @@ from ...schemas.trial import Output, Score
 from ..scorer import Check
 from ..templates import Value
 from ..toolbox import Toolbox
-from .declared_tools import declared_tools
 from .expected_calls import as_list
 from .reasons import in_brief
 from .structure import same_json
@@ -37,12 +36,10 @@ class ToolCheck(Check):
         return {}
 
     def set_up(self, toolbox: Toolbox) -> None:
-        declared = declared_tools(toolbox.suite)
-        if len(declared) < len(toolbox.suite.targets) or any(
-            "model" not in t for t in toolbox.suite.targets.values()
-        ):
+        targets = toolbox.suite.targets.values()
+        if not all("model" in target and target.get("tools") for target in targets):
             return  # an application may have tools that the suite does not know
-        known = {name for tools in declared for name in tools}
+        known = {name for target in targets for name in target["tools"]}
         for setting, names in self.watched().items():
             for name in names:
                 if not any(is_named(tool, [name]) for tool in known):

@@ -29,22 +29,17 @@ class OnCalls(OnTrace):
     """What is said of the calls that get a yes."""
     tools: Value = None
     """The tools that the agent had, in any form. By default a case's `available_tools`, or the targets'."""
-    _declared: Json | None
+    _declared: list[Json] | None
 
     def set_up(self, toolbox: Toolbox) -> None:
         super().set_up(toolbox)
-        offers = [
-            {
-                name: {key: tool[key] for key in ("description", "parameters") if key in tool}
-                for name, tool in tools.items()
-            }
-            for tools in declared_tools(toolbox.suite)
-        ]
+        declared = declared_tools(toolbox) if self.tools is None else []
+        offers = [[tools[name].definition(name) for name in sorted(tools)] for tools in declared]
         # All targets are measured with one instrument, so tools on which they differ say nothing.
         self._declared = offers[0] if offers and all(offer == offers[0] for offer in offers) else None
 
     def instrument(self) -> object:
-        return [super().instrument(), self._declared if self.tools is None else None]
+        return [super().instrument(), self._declared]
 
     def expectation(self, case: Case) -> Any:
         super().expectation(case)
