@@ -36,7 +36,7 @@ class Gate(Model):
     def _has_condition(self) -> Self:
         if self.min_rate is None and not (self.no_regression or self.min_kappa or self.signed_off):
             raise ValueError(
-                "a gate needs a condition: add min_pass_rate, no_regression: true, min_win_rate, min_kappa or signed_off: true"
+                "a gate needs a condition: add min_pass_rate, no_regression, min_win_rate, min_kappa or signed_off"
             )
         if "max_drop" in self.model_fields_set and not self.no_regression:
             raise ValueError("max_drop only has a meaning beside no_regression: true")

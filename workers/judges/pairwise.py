@@ -17,7 +17,8 @@ WIN, TIE, LOSS = 1.0, 0.5, 0.0
 _FOR_FIRST = {"A": WIN, "tie": TIE, "B": LOSS}
 _WORDS = {WIN: "win", TIE: "tie", LOSS: "loss"}
 _TASK = """Compare output_A with output_B on each criterion by itself, giving the reason and then the winner: A, B or tie.
-Their order means nothing. Say tie unless one is clearly better. The criteria, most important first:"""
+Their order means nothing. Say tie unless one is clearly better.
+The criteria, most important first:"""
 
 
 def game_score(result: float, reason: str) -> Score:
