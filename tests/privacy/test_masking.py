@@ -58,6 +58,9 @@ def test_awkward_texts(text, expected):
         ),
         ("hi, this is john smith and i want a refund", "hi, this is <NAME_1> and i want a refund"),
         ("Ship it to 42 Elm Street, Apt 4, Portland, OR 97205 today.", "Ship it to <ADDRESS_1> today."),
+        ("Mia Li has the login mia_li_36.", "<NAME_1> has the login <NAME_1>_36."),
+        ("From: Ann Lee ann@example.com", "From: <NAME_1> <EMAIL_1>"),
+        ("Card of JOHN SMITH, booking M05KNL", "Card of <NAME_1>, booking M05KNL"),
         ("Please ask Иван Петров about the invoice", "Please ask <NAME_1> about the invoice"),
         ("Your refund was issued. Check Settings for details.",) * 2,
         (

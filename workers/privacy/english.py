@@ -46,11 +46,14 @@ def find_entities(texts: list[str]) -> list[list[Span]]:
 def _recased(sentence: str) -> str:
     """The model learnt from newspapers, and misses `john` and `JOHN`."""
     careless = sentence[1:].replace(" I ", " ").islower()
+    shouting = re.search(r"[A-Z]{2} [A-Z]{2}", sentence)
 
     def recase(match: re.Match[str]) -> str:
         word = match[0]
         if word.isupper() and len(word) > 3 and not in_vocabulary(word):
-            fixed = word.lower() if in_vocabulary(word.lower()) else word.title()
+            # A lone unknown word in capitals is likelier a code than a name.
+            like_a_name = shouting or in_vocabulary(word.title())
+            fixed = word.lower() if in_vocabulary(word.lower()) else word.title() if like_a_name else word
         elif word.islower() and not in_vocabulary(word) and (careless or in_vocabulary(word.title())):
             fixed = word if _is_inflected(word) else word.title()
         else:
@@ -79,7 +82,7 @@ def _entities(sentence: str, chances: Any) -> Iterator[Span]:
     for match, by_token in zip(_PIECE.finditer(sentence), chances, strict=True):
         start, end = match.span()
         word = sentence[start:end]
-        if not word[0].isalpha() or word.lower() in _NEVER_NAMES:
+        if not word.isalpha() or word.lower() in _NEVER_NAMES:
             continue
         person, place = by_token.mean(axis=0)
         person = max(person, by_token[0, 0])

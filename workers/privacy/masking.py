@@ -122,14 +122,16 @@ def _texts(case: Json) -> Texts:
 def _find(text: str, hint: str | None, entities: Mapping[str, list[Span]]) -> list[Span]:
     spans = [*matches("media", _MEDIA, text), *find_private(text)]
     if hint is None:
-        # `Ann` in Ann@example.com is part of the address, and a name beside a number is not part of it.
-        taken = {at for span in spans for at in range(span.start, span.end)}
-        loose = [span for span in entities[text] if span.start not in taken]
-        blanked = (
-            "".join("\0" if at in taken else c for at, c in enumerate(narrow(text)))
-            if taken
-            else narrow(text)
-        )
+        # `Ann` in Ann@example.com is part of the email, which must keep its own kind.
+        rest = list(narrow(text))
+        for _, start, end in spans:
+            rest[start:end] = "\0" * (end - start)
+        blanked = "".join(rest)
+        loose = [
+            Span(kind, start, start + len(kept))
+            for kind, start, end in entities[text]
+            if (kept := blanked[start:end].partition("\0")[0].rstrip())
+        ]
         spans += find_names_and_addresses(blanked, loose)
         spans += [span for span in loose if span.kind == "unreadable"]
     elif hint != LABEL and text.strip():

@@ -1,50 +1,51 @@
 """One case's placeholders: the same value gets the same one wherever it appears."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from .spans import Span, narrow
 
 _NUMBERS = ("phone", "card", "bank_account", "national_id")
+_NO_GAPS = str.maketrans("", "", " _.-")
 _PHONE_DIGITS = 9  # the last ones are the same with and without a country code
 _PLACEHOLDER = re.compile(r"<[A-Z_]+_\d+>")
+_HANDLE = re.compile(r"(?<![^\W\d_])([^\W\d_]++)[_.-](?=([^\W\d_]+))")  # as in mia_li_36
 _MOST_REPEATED = 500
+_LONGEST_REPEATED = 200
 
 
 class Placeholders:
     def __init__(self, found: Iterable[tuple[str, str]], texts: Iterable[str]) -> None:
         """`found` holds each kind and value. Placeholders already in `texts` are not given out again."""
-        self._kinds = {narrow(value): kind for kind, value in found}
+        kinds = {narrow(value): kind for kind, value in found}
+        names = {value for value, kind in kinds.items() if kind == "name" and len(value) < _LONGEST_REPEATED}
         self._taken = {placeholder for text in texts for placeholder in _PLACEHOLDER.findall(text)}
         self._given: dict[tuple[str, str], str] = {}
         self._counts: Counter[str] = Counter()
-        self._owners: dict[str, set[str]] = {}
-        for name in [value for value, kind in self._kinds.items() if kind == "name" and " " in value]:
-            self._kinds.setdefault(name.lower(), "name")
-            for part in name.split():
-                self._owners.setdefault(part.casefold(), set()).add(_identity("name", name))
+        self._owners: defaultdict[str, set[str]] = defaultdict(set)
+        for name in sorted(names):
+            if " " in name:
+                kinds.setdefault(name.lower(), "name")
+            for part in _parts(name, names):
+                self._owners[part.casefold()].add(_identity("name", name))
                 if not part.islower() and len(part.strip(".")) > (2 if part.isascii() else 1):
-                    self._kinds.setdefault(part, "name")
-        unspaced = [
-            v for v, kind in self._kinds.items() if kind == "name" and not v.isascii() and " " not in v
-        ]
-        for name in unspaced:  # 山田 is 山田太郎
-            for part in {
-                piece for at in range(1, len(name)) for piece in (name[:at], name[at:])
-            } & self._kinds.keys():
-                self._owners.setdefault(part.casefold(), set()).add(_identity("name", name))
+                    kinds.setdefault(part, "name")
+        self._kinds = kinds
+        self._name_words = {word for name in names for word in name.casefold().split()}
         telling = [
-            v for v, kind in self._kinds.items() if len(v) > (1 if kind == "name" else 5) and len(v) < 200
+            v for v, kind in kinds.items() if (1 if kind == "name" else 5) < len(v) < _LONGEST_REPEATED
         ]
-        values = sorted(telling[:_MOST_REPEATED], key=len, reverse=True)
-        self._repeated = re.compile(
-            rf"(?<![A-Za-z\d])(?:{'|'.join(map(re.escape, values)) or '(?!)'})(?![A-Za-z\d])"
-        )
+        values = "|".join(map(re.escape, sorted(telling[:_MOST_REPEATED], key=len, reverse=True)))
+        self._repeated = re.compile(rf"(?<![A-Za-z\d])(?:{values or '(?!)'})(?![A-Za-z\d])")
 
     def repeats(self, text: str) -> Iterator[Span]:
         """What was found in one place is private in the others too, where nothing may give it away."""
-        return (Span(self._kinds[match[0]], *match.span()) for match in self._repeated.finditer(narrow(text)))
+        text = narrow(text)
+        yield from (Span(self._kinds[match[0]], *match.span()) for match in self._repeated.finditer(text))
+        for match in _HANDLE.finditer(text) if self._name_words else ():
+            if {match[1].casefold(), match[2].casefold()} <= self._name_words:
+                yield Span("name", match.start(), match.end(2))
 
     def of(self, kind: str, value: str) -> str:
         identity = _identity(kind, narrow(value))
@@ -61,4 +62,14 @@ def _identity(kind: str, value: str) -> str:
     if kind in _NUMBERS:
         compact = re.sub(r"\W", "", value).upper()
         return compact[-_PHONE_DIGITS:] if kind == "phone" else compact
-    return value if kind == "secret" else value.casefold().replace(" ", "")
+    if kind == "name":
+        return value.casefold().translate(_NO_GAPS)
+    return value if kind == "secret" else value.casefold()
+
+
+def _parts(name: str, names: set[str]) -> Iterable[str]:
+    """Japanese has no spaces, so 山田 is a part of 山田太郎 if it was also found alone."""
+    if " " in name:
+        return name.split()
+    ends = {piece for at in range(1, len(name)) for piece in (name[:at], name[at:])}
+    return () if name.isascii() else sorted(ends & names)

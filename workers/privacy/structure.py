@@ -26,6 +26,7 @@ _KEYS = {
     "bank_account": r"(.*_)?(iban|(account|routing)_?(number|no)|sort_?code|bank_?account)|口座番号",
     "national_id": r"(.*_)?(ssn|passport(_?(number|no))?|national_?id|tax_?id|my_?number|licen[cs]e_?number)"
     r"|マイナンバー",
+    "birth_date": r"dob|date_?of_?birth|birth_?(date|day)|生年月日",
     LABEL: r"role|type|model|(.*_)?id|finish_reason|status|level|language|locale|environment|version|release",
 }
 _ONLY_WITH_DIGITS = ("phone", "card", "bank_account", "national_id")
