@@ -9,6 +9,8 @@ from .judges import Confidence, Tier
 from .trial import Score, Status, Trial
 from .work import Profile
 
+_MOST_EXACT_CASES = 20_000
+
 
 class Play(NamedTuple):
     """Of a pairwise score; see `Game`."""
@@ -74,13 +76,13 @@ def _verdict(status: Status, value: float | None, pairwise: bool) -> float | Non
     return value if pairwise else float(status == "pass")
 
 
-def _coarse(value: float | None) -> float | None:
+def _coarse(value: float | None, digits: int) -> float | None:
     """Plain fractions stay exact. Other values are rounded, so that more cases come out alike."""
-    return value if not value or abs(value * 2520 % 1 - 0.5) > 0.5 - 1e-9 else round(value, 3)
+    return value if not value or abs(value * 2520 % 1 - 0.5) > 0.5 - 1e-9 else round(value, digits)
 
 
-def _mark(score: Score, length: int) -> tuple[object, ...]:
-    plain = (score.status, _coarse(score.value), score.advisory)
+def _mark(score: Score, length: int, digits: int) -> tuple[object, ...]:
+    plain = (score.status, _coarse(score.value, digits), score.advisory)
     game = score.game
     if not (score.tier or game):
         return plain
@@ -90,11 +92,13 @@ def _mark(score: Score, length: int) -> tuple[object, ...]:
     return (*plain, score.tier, score.confidence, sure, bool(score.cheap), length.bit_length(), play)
 
 
-def encode_outcome(trials: list[Trial]) -> str:
+def encode_outcome(trials: list[Trial], cases: int = 1) -> str:
+    """In a run of many `cases` values are rounded harder, and the rounding averages out."""
+    digits = 9 if cases <= _MOST_EXACT_CASES else 2
     outcome: dict[str, list[object]] = {}
     for trial in trials:
         length = len(trial.output.text)
-        marks = {name: _mark(score, length) for name, score in trial.scores.items()}
+        marks = {name: _mark(score, length, digits) for name, score in trial.scores.items()}
         outcome.setdefault(trial.target, []).append((trial.status, marks))
     return orjson.dumps(outcome).decode()
 

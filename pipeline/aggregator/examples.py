@@ -48,7 +48,7 @@ class Examples:
         for (kind, target, *_), group in self._groups.items():
             rank = (target == self._reference, _RANKS[kind])
             tiers.setdefault(rank, []).append([(kind, target, *found) for found in group])
-        order = [
+        order: list[Pick] = [
             pick for rank in sorted(tiers) for turn in zip_longest(*tiers[rank]) for pick in turn if pick
         ]
         return [_example(results, *pick) for pick in order[:SHOWN]]

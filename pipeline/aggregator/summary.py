@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...schemas.run import Run, RunSpec
 from ...schemas.summary import GateResult, Rate, Slice, Summary, Verdict
+from ...schemas.trial import Layer
 from ...workers.kinds import scorer_kinds
 from ..review.gating import review_evidence
 from ..store.results import Results
@@ -103,7 +104,9 @@ def _parts(tallies: Tallies, whole: Where) -> list[Where]:
 
 
 def _slices(spec: RunSpec, tallies: Tallies, scopes: Iterable[Where]) -> Iterator[Slice]:
-    layers = {name: scorer_kinds()[settings["type"]].layer for name, settings in spec.suite.scorers.items()}
+    layers: dict[str, Layer | None] = {
+        name: scorer_kinds()[settings["type"]].layer for name, settings in spec.suite.scorers.items()
+    }
     for where in scopes:
         for name in (*spec.borrowed, *spec.targets):
             if tally := tallies.rates.get((name, where)):

@@ -107,7 +107,7 @@ class Results:
 
     def save(self, deliveries: Iterable[Delivery]) -> int:
         """Returns how many results were new. One that comes twice, or too late, changes nothing."""
-        key, execute, taken = self.run.key, self.db.execute, 0
+        key, cases, execute, taken = self.run.key, self.end, self.db.execute, 0
         trials: list[tuple[object, ...]] = []
         with transaction(self.db):
             for delivery in deliveries:
@@ -117,7 +117,7 @@ class Results:
                         " WHERE run = ? AND position = ? AND revision = ?",
                         (
                             _state(result.trials),
-                            encode_outcome(result.trials),
+                            encode_outcome(result.trials, cases),
                             key,
                             result.position,
                             result.revision,

@@ -1,5 +1,7 @@
 """Outputs are spelled by letter: P passes, F fails, E errors."""
 
+import csv
+
 import pytest
 from harness import numbered_cases
 from judging import ONE, RUBRIC, answered, calls_to, recorded
@@ -194,3 +196,17 @@ def test_gates_that_rest_on_people_wait_for_labels(project):
     suite(project, {"judges": ONE, "scorers": {"good": RUBRIC}, "gates": gates}, bot="PP")
     found = [(gate["condition"], gate["status"]) for gate in project.run().json["gates"]]
     assert found == [("kappa ≥ 0.7", "undecided"), ("signed off", "undecided")]
+
+
+def test_the_terminal_shows_the_rate_that_people_would_give(project):
+    suite(project, {"judges": ONE, "scorers": {"good": RUBRIC}}, bot="PPPF" * 5)
+    project.run()
+    sheet = project.folder / "sheet.csv"
+    project.cli("review", "--out", sheet, "--size", 20)
+    rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines(keepends=True)))
+    with sheet.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(row | {"label": "pass" if row["output"] == "P" else "fail"} for row in rows)
+    assert project.cli("review", "--read", sheet).code == 0
+    assert "people would give 75.0%" in project.cli("resume").out

@@ -47,9 +47,12 @@ def test_families(one, other, same):
 
 @pytest.mark.parametrize("doubtful", [True, False])
 def test_the_three_notices(project, simulator, doubtful):
-    simulator.script = lambda call: (
-        call.verdict(number(call) >= 10 if doubtful else number(call) % 2 == 0) if call.schema else "x" * 2 ** (int(call.question) // 2)
-    )  # fmt: skip
+    def reply(call):
+        if not call.schema:
+            return "x" * 2 ** (int(call.question) // 2)
+        return call.verdict(number(call) >= 10 if doubtful else number(call) % 2 == 0)
+
+    simulator.script = reply
     project.suite(
         answered(20),
         targets={"bot": {"model": "openai:gpt-6"}},

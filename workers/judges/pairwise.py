@@ -16,7 +16,8 @@ from .rubric import Criteria, Criterion, criteria_form, crowded
 WIN, TIE, LOSS = 1.0, 0.5, 0.0
 _FOR_FIRST = {"A": WIN, "tie": TIE, "B": LOSS}
 _WORDS = {WIN: "win", TIE: "tie", LOSS: "loss"}
-_TASK = """Compare output_A with output_B on each criterion by itself, giving the reason and then the winner: A, B or tie.
+_TASK = """Compare output_A with output_B on each criterion by itself.
+Give the reason and then the winner: A, B or tie.
 Their order means nothing. Say tie unless one is clearly better.
 The criteria, most important first:"""
 
