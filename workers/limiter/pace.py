@@ -79,7 +79,7 @@ def after_refusal(view: View, retry_after_s: float, *, limits_known: bool) -> Kn
     if limits_known and (not known.refused_at or view.now - known.paused_until > _RELATED_S):
         return replace(paused, pace=0)
     if not known.refused_at:  # this includes whatever burst the provider allows, so it is only a ceiling
-        return replace(paused, pace=max(1, view.sent) / max(1, view.now - view.since) / 2)
+        return replace(paused, pace=max(1, view.sent) / max(1, view.now - view.since))
     measured = 0.97 * max(1, view.sent - known.sent_at_refusal) / (view.now - known.refused_at)
     best = max(known.best_pace, measured)
     # Refusals that have nothing to do with our rate must not drive it down to nothing.
