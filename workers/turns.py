@@ -33,6 +33,6 @@ def at_turn(case: Case, output: Output, n: int) -> tuple[Case, Output] | None:
     given = case.input if is_conversation(case.input) else []
     earlier = given[:-1] if given[-1:] == messages[:1] else []  # a trace leaves out the history it was given
     # Not `model_copy`, which would carry the cached `fields` over.
-    return Case(**case.model_dump() | {"input": earlier + messages[:start]}), output.model_copy(
+    return Case.model_validate(case.model_dump() | {"input": earlier + messages[:start]}), output.model_copy(
         update=changes
     )

@@ -17,6 +17,7 @@ from ..schemas.errors import InputError, choices
 from .masking import Mask
 from .permissions import Permissions
 from .tools.context import enter_user_code
+from .tools.decorator import marked
 from .user_threads import describe as describe
 from .user_threads import run_function as run_function
 
@@ -33,6 +34,7 @@ _modules: dict[tuple[Path, frozenset[tuple[str, str]]], ModuleType] = {}
 _importable: dict[str, tuple[Path, str]] = {}
 """The user's modules that may be in `sys.modules`, with the file and the hash behind each."""
 _folders: set[str] = set()
+_data_hashes: dict[Path, str] = {}
 
 
 class Code:
@@ -50,6 +52,7 @@ class Code:
         for path in self._permissions.find_code(name):
             if self._agree(hashes := {name: _hash(path)}):
                 self.hashes |= hashes
+                _notice_edit(path, hashes[name])
                 return path
         raise InputError(f"{name} is not the version that the run began with")
 
@@ -76,8 +79,8 @@ class Code:
                 for found, sha in neighbours.items()
             }
             if self._agree(hashes):
+                _make_importable(path.parent, neighbours)
                 if (key := (path, frozenset(hashes.items()))) not in _modules:
-                    _make_importable(path.parent, neighbours)
                     _modules[key] = _execute(path, source, file)
                 return _modules[key], hashes
         raise InputError(f"{file}, or a file that it imports, is not the version that the run began with")
@@ -89,6 +92,14 @@ class Code:
 def _hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _notice_edit(path: Path, sha: str) -> None:
+    """Code that is already loaded may have read the old file, such as a prompt, as it was imported."""
+    if path.suffix != ".py" and _data_hashes.setdefault(path, sha) != sha:
+        _data_hashes[path] = sha
+        _modules.clear()
+        _importable.update({name: (file, "") for name, (file, _) in _importable.items()})
 
 
 def _neighbours(entry: Path) -> list[Path]:
@@ -142,6 +153,8 @@ def _execute(path: Path, source: bytes, name: str) -> ModuleType:
     module = ModuleType("evalfleet_user_" + re.sub(r"\W", "_", name.removesuffix(".py")))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
+    for key in [key for key in marked if key[0] == module.__name__]:  # the tools of an earlier version
+        del marked[key]
     enter_user_code()
     try:
         exec(compile(source, path, "exec"), vars(module))  # the very bytes that were hashed

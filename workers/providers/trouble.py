@@ -23,7 +23,7 @@ def provider_trouble(
         for cause in causes:
             bases = {(base.__module__.partition(".")[0], base.__name__) for base in type(cause).__mro__}
             if (package, class_name) in bases:
-                said = mask(f"{type(cause).__name__}: {cause}")
+                said = mask(f"{type(cause).__name__}: {getattr(cause, 'body', None) or cause}")
                 status = getattr(cause, "status_code", None) or getattr(cause, "code", None)
                 if not isinstance(status, int) or status < 400:
                     return Unavailable(f"{name}: its provider failed ({said:.400})")

@@ -12,7 +12,7 @@ from ...schemas.base import Json, as_text, digest
 from ...schemas.case import Case
 from ...schemas.errors import CallFailed, InputError
 from ...schemas.messages import is_conversation, text_of, without_keys
-from ...schemas.models import CallSettings, ModelSettings
+from ...schemas.models import CallSettings, Price
 from ...schemas.reply import Reply
 from ...schemas.traces import read_trace
 from ...schemas.trial import Output
@@ -34,8 +34,9 @@ class Application(Live, CallSettings):
     """The most calls in flight in one process."""
     retries: int = Field(default=3, ge=0, le=100)
     """After trouble with a provider or on the way. Never after a timeout or a crash."""
+    price: Price | None = None
+    """Of the tokens that it reports. By default, the listed price of the model that it names."""
     _identity: str | None = None
-    _models: dict[str, ModelSettings]
 
     @property
     @abstractmethod
@@ -56,7 +57,6 @@ class Application(Live, CallSettings):
 
     def set_up(self, toolbox: Toolbox) -> None:
         super().set_up(toolbox)
-        self._models = toolbox.suite.models
         version: Any = self.version
         if isinstance(version, list):
             with at("version"):
@@ -94,7 +94,7 @@ class Application(Live, CallSettings):
 
     def read(self, returned: Any) -> Reply:
         try:
-            return reply_of(read_trace(self.mask(returned)), self._models)
+            return reply_of(read_trace(self.mask(returned)), self.price)
         except ValueError as error:
             raise CallFailed(f"{self.label} gave a trace that cannot be read: {error}") from None
 

@@ -38,7 +38,7 @@ class External(Application):
                 raise CallFailed(f"{self.label}: the reply is not JSON: {self.mask(text):.200}") from None
             return self.read(text)
         if not self.pick:
-            if isinstance(data, dict) and data.keys() == {"error"}:
+            if isinstance(data, dict) and [key for key, value in data.items() if value] == ["error"]:
                 raise CallFailed(f"{self.label} reports: {self.mask(as_text(data['error'])):.400}")
             return self.read(data if isinstance(data, str | list | dict) else text)  # 1.50 stays 1.50
         data = self.mask(data)

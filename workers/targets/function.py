@@ -1,6 +1,7 @@
 """The user's own Python function as a target."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -45,7 +46,9 @@ class Function(Application):
     @property
     def known_tools(self) -> dict[str, Tool]:
         marks = (
-            mark for mark in marked.values() if inspect.getfile(inspect.unwrap(mark.function)) in self._files
+            mark
+            for (module, _), mark in marked.items()
+            if getattr(sys.modules.get(module), "__file__", None) in self._files
         )
         return {mark.name: Tool.of(mark) for mark in marks}
 
@@ -87,13 +90,11 @@ class Function(Application):
 
     def _plain(self, returned: Any) -> Any:
         if hasattr(returned, "new_messages") and hasattr(returned, "output"):  # Pydantic AI's result
-            usage, model = returned.usage, returned.response.model_name
-            counts = vars(usage() if callable(usage) else usage)
             returned = {
                 "output": returned.output,
                 "messages": returned.new_messages(),
-                "usage": counts,
-                "model": model,
+                "usage": vars(returned.usage),
+                "model": returned.response.model_name,
             }
         try:
             return as_json(returned)

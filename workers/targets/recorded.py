@@ -4,15 +4,13 @@ from contextlib import suppress
 from typing import Any
 
 import orjson
-from pydantic import PrivateAttr
 
 from ...schemas.case import Case
 from ...schemas.errors import InputError, choices
-from ...schemas.models import ModelSettings
+from ...schemas.models import Price
 from ...schemas.traces import is_trace, read_trace
 from ...schemas.trial import Output
 from ..calls.caller import Caller
-from ..toolbox import Toolbox
 from .target import Target
 from .usage import reply_of
 
@@ -21,14 +19,12 @@ class Recorded(Target):
     kind = "recorded"
     recorded: str
     """The field that holds text or a trace."""
-    _models: dict[str, ModelSettings] = PrivateAttr(default_factory=dict)
+    price: Price | None = None
+    """Of the tokens in a trace's usage."""
 
     @property
     def output_fields(self) -> set[str]:
         return {self.recorded}
-
-    def set_up(self, toolbox: Toolbox) -> None:
-        self._models = toolbox.suite.models
 
     def request(self, case: Case) -> Output:
         if self.recorded not in case.fields:
@@ -41,7 +37,7 @@ class Recorded(Target):
         if isinstance(value, str):
             return Output(text=value)
         try:
-            output = Output.of(reply_of(read_trace(value), self._models))
+            output = Output.of(reply_of(read_trace(value), self.price))
         except ValueError as error:
             raise InputError(f"the trace in '{self.recorded}' cannot be read: {error}") from None
         output.latency_s = None

@@ -1,7 +1,7 @@
 """The usage that an application reports, in whichever provider's or framework's words."""
 
 from ...schemas.base import Json
-from ...schemas.models import ModelSettings
+from ...schemas.models import APIS, Price
 from ...schemas.reply import Reply, Tokens
 from ...schemas.traces import Trace
 from ..providers.chat import openai_tokens
@@ -9,17 +9,15 @@ from ..providers.messages import anthropic_tokens
 from ..providers.pricing import cost
 
 
-def reply_of(trace: Trace, models: dict[str, ModelSettings]) -> Reply:
+def reply_of(trace: Trace, price: Price | None) -> Reply:
     """Raises ValueError if the usage is not made of numbers."""
     usage = trace.usage or {}
     model = trace.model or usage.get("model")
     try:
         tokens, cost_usd = _tokens(usage), usage.get("cost_usd")
-        if cost_usd is None and tokens and model:
-            short = model.partition(":")[2] if model.startswith(("openai", "anthropic:")) else ""
-            short = short or model
-            prices = (settings.price for name, settings in models.items() if name.partition(":")[2] == short)
-            cost_usd = cost(None, short, tokens, next(filter(None, prices), None))
+        if cost_usd is None and tokens and (model or price):
+            api, _, name = (model or "").partition(":")
+            cost_usd = cost(None, name if api in APIS else model or "", tokens, price)
         if min(cost_usd or 0, *(vars(tokens).values() if tokens else [0])) < 0:
             raise ValueError
         return Reply(

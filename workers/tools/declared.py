@@ -135,8 +135,9 @@ class Tool(Model):
         if (function := self.implementation) is None:
             raise CallFailed("there is no recording of this call, and no function to record")
         typed = with_types(function, arguments)
+        deadline = asyncio.timeout(self.timeout_s)
         try:
-            async with asyncio.timeout(self.timeout_s) as deadline:
+            async with deadline:
                 return await run_function(partial(function, **typed))
         except TimeoutError:
             if deadline.expired():

@@ -132,7 +132,7 @@ def _check_header(data: Any) -> bool:
         raise InputError(f"not a file of recordings, whose first line is {orjson.dumps(HEADER).decode()}")
     if data.get("version") != HEADER["version"]:
         raise InputError(
-            f"this evalfleet cannot read recordings of version {data.get('version')}; upgrade it"
+            f"this evalfleet cannot read recordings of version {data.get('version')!r}; upgrade it"
         )
     return True
 
