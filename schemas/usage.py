@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
-Role = Literal["target", "cheap", "strong"]
+Role = Literal["target", "cheap", "strong", "embedding"]
 
 
 @dataclass(slots=True)

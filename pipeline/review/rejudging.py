@@ -11,7 +11,7 @@ from ...schemas.work import Job
 from ...workers.permissions import Permissions
 from ...workers.plan import Plan
 from ..scheduler.embedded import Embedded
-from ..scheduler.preparing import _check_budget
+from ..scheduler.preparing import check_budget
 from .items import Item
 
 
@@ -26,7 +26,7 @@ class Rejudger:
         """Raises InputError for a missing key or price, before either tier has been paid."""
         plan = Plan(self._spec(), Permissions.own(Path(self._run.suite_path).parent))
         plan.toolbox.check_keys()
-        _check_budget(plan)
+        check_budget(plan)
 
     async def verdicts(
         self, tier: Tier, items: Sequence[Item], times: int | None = None

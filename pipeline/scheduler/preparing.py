@@ -81,7 +81,7 @@ def resumed_run(store: Store, run: Run, budget_usd: float | None = None) -> Iter
     with store.lease(run):
         spec = run.spec.model_copy(update={"budget_usd": budget_usd or run.spec.budget_usd})
         plan = _plan(spec, Path(run.suite_path).parent)
-        _check_budget(plan)
+        check_budget(plan)
         store.update(run, spec=spec)
         yield Prepared(store, run, plan)
 
@@ -129,7 +129,7 @@ def _filled(
     with store.lease(run):
         try:
             add_cases(store.results(run), entries)
-            _check_budget(plan)
+            check_budget(plan)
             if source:
                 copy_trials(store.results(run), source, {name: name for name in spec.targets}, ignored=())
             spec.code, spec.baseline = plan.toolbox.code.hashes, borrow_baseline(store, run, chosen)
@@ -143,7 +143,7 @@ def _filled(
                 store.delete(run)
 
 
-def _check_budget(plan: Plan) -> None:
+def check_budget(plan: Plan) -> None:
     if plan.spec.budget_usd is not None:
         for name, model in plan.toolbox.models.items():
             if not model.priced:

@@ -115,7 +115,7 @@ class Caller:
         count_paid(row, reply)
         if self._spec.budget_usd is not None:
             self.note_spend()
-            if reply.cost_usd is None:
+            if reply.cost_usd is None and reply.metered:
                 self.brake.pull(f"the budget cannot be kept: {call.service.name} reports no usage", None)
         try:
             if call.accept:
