@@ -1,1 +1,5 @@
 """Evaluate LLM applications."""
+
+from .workers.tools.decorator import tool
+
+__all__ = ["tool"]

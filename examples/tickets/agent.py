@@ -6,7 +6,7 @@ import unicodedata
 import zlib
 from pathlib import Path
 
-from evalfleet.workers.tools.decorator import tool
+from evalfleet import tool
 
 TOPICS = {
     "damage": "破損|割れ|破れ|壊れ|cracked|broken",
