@@ -12,7 +12,7 @@ APIS = ("openai", "openai-responses", "anthropic")
 
 def _model_name(name: str) -> str:
     api, _, model = name.partition(":")
-    if api not in APIS or not model:
+    if api not in APIS or not model or model != model.strip():
         raise ValueError(f"'{name}' should be written API:MODEL, where API is one of {', '.join(APIS)}")
     return name
 

@@ -1,6 +1,7 @@
 """Finds the class for a target or a scorer as a suite writes it."""
 
 import pkgutil
+from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
 
@@ -41,5 +42,7 @@ def make_scorer(settings: Json) -> Scorer:
 def make_target(settings: Json) -> Target:
     kinds = [kind for kind in target_kinds() if kind in settings]
     if len(kinds) != 1:
-        raise InputError(f"a target needs exactly one of the keys {', '.join(sorted(target_kinds()))}")
+        meant = [kind for key in settings for kind in get_close_matches(key, target_kinds(), n=1)]
+        hint = f"; did you mean '{meant[0]}'?" if meant and not kinds else ""
+        raise InputError(f"a target needs exactly one of the keys {', '.join(sorted(target_kinds()))}{hint}")
     return validate(target_kinds()[kinds[0]], settings)

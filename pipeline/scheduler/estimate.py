@@ -17,6 +17,7 @@ from ...workers.calls.gateway import Gateway
 from ...workers.calls.meter import count_paid, count_reused
 from ...workers.engine import Engine
 from ...workers.judges.judged import Judged
+from ...workers.judges.similarity import Similarity
 from ...workers.limiter.ledger import LocalLedger
 from ...workers.plan import Step
 from ...workers.providers.api import output_cap
@@ -29,6 +30,7 @@ from .preparing import Prepared
 
 BYTES_PER_TOKEN = 4
 ANSWER_TOKENS, VERDICT_TOKENS = 300, 100
+_OUTPUT_TOKENS = {"target": ANSWER_TOKENS, "embedding": 0}
 _UNASKED = "(not asked)"
 
 
@@ -37,13 +39,13 @@ class _DryCaller(Caller):
         row = self.meter.row(call.role, call.name, call.service.name)
         if call.service.identity and (reply := await self.cached(call.key, call)):
             count_reused(row, reply)
-            return reply
-        guess = ANSWER_TOKENS if call.role == "target" else VERDICT_TOKENS
+            return reply.model_copy(update={"messages": None})  # its tool calls would run the user's code
+        guess = _OUTPUT_TOKENS.get(call.role, VERDICT_TOKENS)
         output = min(guess, output_cap(call.body) or guess)
         tokens = Tokens(input=len(orjson.dumps(call.body)) // BYTES_PER_TOKEN, output=output)
         cost_usd = call.service.cost(tokens) if isinstance(call.service, LanguageModel) else None
         count_paid(row, Reply(tokens=tokens, cost_usd=cost_usd))
-        if call.accept:
+        if call.role != "target":
             raise CallFailed(_UNASKED)
         return Reply(text=call.name.ljust(output * BYTES_PER_TOKEN, "x"), model=_UNASKED)
 
@@ -55,7 +57,7 @@ class _DryEngine(Engine):
     async def measure(self, step: Step, subject: Subject) -> Score:
         """Checks run only to see which judges they would rule out. The user's code does not run."""
         real_check = not step.scorer.waits and subject.output.model != _UNASKED
-        if not (real_check or isinstance(step.scorer, Judged)):
+        if not (real_check or isinstance(step.scorer, Judged | Similarity)):
             return Score.of(True, _UNASKED)
         score = await super().measure(step, subject)
         if step.name in self.audited and score.tier == "cheap":

@@ -17,7 +17,7 @@ from .slips import check_slips, refuse_file_name
 
 _FILE_KEYS = ("prompt", "system", "content", "instructions")
 _DATA_FILE_KEYS = ("messages", "schema")
-_OPAQUE_KEYS = ("params", "value", "schema", "body")
+_OPAQUE_KEYS = ("params", "value", "schema", "body", "result", "results", "when", "parameters")
 
 
 class SuiteFile:

@@ -22,6 +22,7 @@ SYSTEM = [{"role": "system", "content": f"Key: {KEY}"}, {"role": "user", "conten
         ({"allow_input": False}, {"input": "ann@example.com"}, "ann@example.com", "1 email"),
         ({"allow": ["help@example.com"]}, {}, "Write to help@example.com.", None),
         ({"look_for": ["secret"]}, {}, "ann@example.com", None),
+        ({}, {}, "The key is [secret OPENAI_API_KEY].", "1 secret"),
         ({}, MASKED, "Sent to <EMAIL_1>.", None),
         ({}, MASKED, "Sent to <EMAIL_2>.", "1 email"),
         ({}, {}, "Write it as <EMAIL_1>.", None),

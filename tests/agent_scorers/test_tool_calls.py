@@ -276,7 +276,6 @@ def test_a_decorator_marks_a_tool_as_writing(project, run_on):
     assert [trial["status"] for trial in project.trials()] == ["pass", "fail"]
 
 
-@pytest.mark.xfail(reason="targets with tools give no trace when they call none")
 def test_a_live_target_that_calls_nothing_is_scored_as_such(project, run_on):
     project.write("agent.py", AGENT.replace("search(), book()", "pass"))
     targets = {

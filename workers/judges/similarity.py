@@ -53,7 +53,7 @@ class Similarity(Scorer):
         texts = [{"content": subject.output.text}, {"content": self.expectation(subject.case)}]
         body = self._model.api.body(Request(texts, self.params))
         # An embedding is not a draw, so repeats that gave the same answer share one call.
-        reply = await subject.caller.call(Call(self._model, body, "cheap", subject.name, repeat=0))
+        reply = await subject.caller.call(Call(self._model, body, "embedding", subject.name, repeat=0))
         cosine = float(reply.text)
         score = Score.of(
             cosine >= self.min, f"cosine {cosine:.3f}, against {self.min:g}", min(1, max(0, cosine))

@@ -28,7 +28,7 @@ class Placeholders:
             if " " in name:
                 kinds.setdefault(name.lower(), "name")
             for part in _parts(name, names):
-                self._owners[part.casefold()].add(_identity("name", name))
+                self._owners[part.casefold()].add(identity("name", name))
                 if not part.islower() and len(part.strip(".")) > (2 if part.isascii() else 1):
                     kinds.setdefault(part, "name")
         self._kinds = kinds
@@ -48,17 +48,17 @@ class Placeholders:
                 yield Span("name", match.start(), match.end(2))
 
     def of(self, kind: str, value: str) -> str:
-        identity = _identity(kind, narrow(value))
-        if kind == "name" and len(owners := self._owners.get(identity, ())) == 1:
-            [identity] = owners
-        while (kind, identity) not in self._given:
+        known_as = identity(kind, narrow(value))
+        if kind == "name" and len(owners := self._owners.get(known_as, ())) == 1:
+            [known_as] = owners
+        while (kind, known_as) not in self._given:
             self._counts[kind] += 1
             if (placeholder := f"<{kind.upper()}_{self._counts[kind]}>") not in self._taken:
-                self._given[kind, identity] = placeholder
-        return self._given[kind, identity]
+                self._given[kind, known_as] = placeholder
+        return self._given[kind, known_as]
 
 
-def _identity(kind: str, value: str) -> str:
+def identity(kind: str, value: str) -> str:
     if kind in _NUMBERS:
         compact = re.sub(r"\W", "", value).upper()
         return compact[-_PHONE_DIGITS:] if kind == "phone" else compact

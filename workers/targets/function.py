@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import orjson
@@ -43,7 +43,7 @@ class Function(Application):
     def label(self) -> str:
         return self.python
 
-    @property
+    @cached_property
     def known_tools(self) -> dict[str, Tool]:
         marks = (
             mark
@@ -83,7 +83,9 @@ class Function(Application):
         if session.fault:
             raise CallFailed(session.fault)
         dialogue.tools.keep(session)
-        if session.trace and not any("tool_calls" in message for message in reply.messages or ()):
+        # An agent with marked tools that called none has a trace too: it shows that nothing was done.
+        watched = session.trace or self.known_tools
+        if watched and not any("tool_calls" in message for message in reply.messages or ()):
             said = reply.messages or [{"role": "assistant", "content": reply.text}]
             reply.messages = [*said[:-1], *map(dict, session.trace), said[-1]]
         return reply

@@ -102,7 +102,7 @@ class Prompted(Live):
 
     async def respond(self, history: list[Json], dialogue: Dialogue) -> Output:
         steps = [await self._ask(history, dialogue)]
-        if not (self.tools and steps[0].messages):
+        if not self.tools:
             return steps[0]
         trace: list[Json] = []
         while called := steps[-1].messages:
