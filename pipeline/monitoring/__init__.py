@@ -1,0 +1,1 @@
+"""What Prometheus and an orchestrator see of evalfleet."""

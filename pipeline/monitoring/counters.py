@@ -1,0 +1,58 @@
+"""Totals over all runs that a store has ever held."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from typing import get_args
+
+from ...schemas.summary import Verdict
+from .families import Families
+
+_SPEND_COUNTERS = {
+    "calls": ("calls", "Calls that were answered, and so paid for."),
+    "cached": ("cache_hits", "Calls that the cache answered."),
+    "retries": ("retries", "Calls that were tried again."),
+    "rate_limited": ("rate_limited_calls", "Calls that were refused with a 429, and tried again."),
+    "input_tokens": ("input_tokens", "Input tokens of paid calls."),
+    "output_tokens": ("output_tokens", "Output tokens of paid calls."),
+    "cost_usd": ("cost_usd", "Cost of the calls whose price is known."),
+    "unpriced": ("unpriced_calls", "Paid calls whose price is unknown."),
+    "saved_usd": ("saved_usd", "What the cache's answers would have cost."),
+    "limiter_wait_s": ("limiter_wait_seconds", "Time spent waiting for the limiter, summed over calls."),
+}
+_SPEND_LABELS = ("suite", "role", "name", "model")
+
+
+def add_counters(families: Families, db: sqlite3.Connection) -> None:
+    _add_runs(families, db)
+    _add_trials(families, db)
+    _add_spend(families, db)
+
+
+def _add_runs(families: Families, db: sqlite3.Connection) -> None:
+    runs = families.counter("runs", "Runs that came to a verdict. A resumed run counts again.")
+    for (suite,), counts in _grouped(db, "run_counts").items():
+        for verdict in get_args(Verdict):
+            runs.add({"suite": suite, "status": verdict}, counts[verdict])
+
+
+def _add_trials(families: Families, db: sqlite3.Connection) -> None:
+    trials = families.counter("trials", "Trials scored.")
+    for (suite, target), counts in _grouped(db, "trial_counts").items():
+        for status in ("pass", "fail", "error"):
+            trials.add({"suite": suite, "target": target, "status": status}, counts[status])
+
+
+def _add_spend(families: Families, db: sqlite3.Connection) -> None:
+    counters = {field: families.counter(*about) for field, about in _SPEND_COUNTERS.items()}
+    for key, amounts in _grouped(db, "spend_counts").items():
+        labels = dict(zip(_SPEND_LABELS, key, strict=True))
+        for field, counter in counters.items():
+            counter.add(labels, amounts[field])
+
+
+def _grouped(db: sqlite3.Connection, table: str) -> dict[tuple[str, ...], Counter[str]]:
+    """What has not happened yet reads as 0, so that Prometheus sees its first occurrence as a rise."""
+    groups: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for *key, kind, amount in db.execute(f"SELECT * FROM {table}"):
+        groups[tuple(key)][kind] = amount
+    return groups

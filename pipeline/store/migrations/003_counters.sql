@@ -1,0 +1,97 @@
+-- What /metrics reads. Triggers keep it in the same transaction as the results. Nothing here is removed
+-- with a run, so counters never fall, and a scrape costs the same however many runs and cases there are.
+
+CREATE INDEX running_runs ON runs (key) WHERE phase = 'running';
+
+CREATE TABLE trial_counts (
+    suite TEXT NOT NULL,
+    target TEXT NOT NULL,
+    status TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (suite, target, status)
+) WITHOUT ROWID;
+
+-- A trial counts when it is first scored, and again if a later try errors or changes its status.
+-- Revision 0 is a copy from another run, and a name that the suite lacks is a baseline's.
+CREATE TRIGGER count_trial BEFORE INSERT ON trials BEGIN
+    INSERT INTO trial_counts
+    SELECT suite, NEW.target, NEW.status, 1
+    FROM outcomes CROSS JOIN runs ON key = run
+    WHERE run = NEW.run AND position = NEW.position AND revision > 0 AND NOT scratch
+        AND NOT instr(NEW.target, '@')
+        AND (revision = 1 OR NEW.status = 'error' OR NEW.status IS NOT (
+            SELECT status FROM trials
+            WHERE run = NEW.run AND position = NEW.position AND target = NEW.target AND repeat = NEW.repeat
+        ))
+    ON CONFLICT (suite, target, status) DO UPDATE SET count = count + 1;
+END;
+
+CREATE TABLE spend_counts (
+    suite TEXT NOT NULL,
+    role TEXT NOT NULL,
+    name TEXT NOT NULL,
+    model TEXT NOT NULL,
+    field TEXT NOT NULL,                    -- of Spend, or the upper bound of a latency bucket
+    amount REAL NOT NULL,
+    PRIMARY KEY (suite, role, name, model, field)
+) WITHOUT ROWID;
+
+-- A procedure, in effect: inserting a process's old and new totals here adds their difference.
+CREATE VIEW spend_changes (run, old_totals, new_totals) AS SELECT NULL, NULL, NULL WHERE 0;
+
+CREATE TRIGGER count_spend INSTEAD OF INSERT ON spend_changes BEGIN
+    INSERT INTO spend_counts
+    SELECT (SELECT suite FROM runs WHERE key = NEW.run), json_extract(part.value, '$.role'),
+        json_extract(part.value, '$.name'), json_extract(part.value, '$.model'), item.key, sum(sign * item.atom)
+    FROM (SELECT NEW.new_totals AS totals, 1 AS sign UNION ALL SELECT NEW.old_totals, -1),
+        json_each(totals) AS part, json_tree(part.value) AS item
+    WHERE item.type IN ('integer', 'real') AND item.atom > 0 AND item.key != 'oldest_cached_at'
+    GROUP BY 2, 3, 4, 5 HAVING sum(sign * item.atom) > 0
+    ON CONFLICT (suite, role, name, model, field) DO UPDATE SET amount = amount + excluded.amount;
+END;
+
+CREATE TRIGGER count_first_spend AFTER INSERT ON spend BEGIN
+    INSERT INTO spend_changes VALUES (NEW.run, '[]', NEW.totals);
+END;
+
+CREATE TRIGGER count_more_spend AFTER UPDATE OF totals ON spend WHEN NEW.totals != OLD.totals BEGIN
+    INSERT INTO spend_changes VALUES (NEW.run, OLD.totals, NEW.totals);
+END;
+
+CREATE TABLE run_counts (
+    suite TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (suite, verdict)
+) WITHOUT ROWID;
+
+CREATE TRIGGER count_run AFTER UPDATE OF verdict ON runs
+WHEN NEW.verdict IS NOT NULL AND OLD.verdict IS NULL AND NOT NEW.scratch BEGIN
+    INSERT INTO run_counts VALUES (NEW.suite, NEW.verdict, 1)
+    ON CONFLICT (suite, verdict) DO UPDATE SET count = count + 1;
+END;
+
+-- Neither a narrowed run, nor a rescore, nor resuming or pruning an old run may hide the latest failure.
+CREATE TABLE last_runs (
+    suite TEXT NOT NULL,
+    selection TEXT NOT NULL,                -- all, partial
+    run INTEGER NOT NULL,
+    passed_at REAL,                         -- of this run or an earlier one
+    summary TEXT NOT NULL,
+    PRIMARY KEY (suite, selection)
+);
+
+CREATE TRIGGER keep_last_run AFTER UPDATE OF summary ON runs
+WHEN NEW.summary IS NOT NULL AND NOT NEW.scratch AND json_extract(NEW.spec, '$.outputs_from') IS NULL BEGIN
+    INSERT INTO last_runs VALUES (
+        NEW.suite,
+        iif(coalesce(json_extract(NEW.spec, '$.selection'), '{}') = '{}', 'all', 'partial'),
+        NEW.key,
+        iif(NEW.verdict = 'passed', NEW.finished_at, NULL),
+        -- Examples and segments hold text from cases, which must go when the run is pruned.
+        json_remove(NEW.summary, '$.examples', '$.segments', '$.segment_comparisons', '$.repeats')
+    )
+    ON CONFLICT (suite, selection) DO UPDATE
+    SET run = excluded.run, summary = excluded.summary, passed_at = coalesce(excluded.passed_at, passed_at)
+    WHERE excluded.run >= run;
+END
