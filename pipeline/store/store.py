@@ -76,6 +76,14 @@ class Store:
             raise InputError(f"{len(found) or 'no'} runs match '{name}'; `evalfleet runs` lists them")
         return found[0]
 
+    def get(self, run_id: str) -> Run | None:
+        return next(self._select(f"{_VISIBLE} AND id = ?", run_id), None)
+
+    def newest_pinned(self, suite: str) -> Run:
+        if run := next(self._select(f"{_VISIBLE} AND pinned AND suite = ?", suite), None):
+            return run
+        raise InputError(f"suite {suite} has no pinned run; choose one with `evalfleet pin RUN`")
+
     def history(self, suite: str | None = None) -> Iterator[Run]:
         """Newest first."""
         return self._select(f"{_VISIBLE} AND coalesce(?, suite) = suite", suite)
@@ -121,7 +129,7 @@ class Store:
         path.parent.mkdir(exist_ok=True)
         with path.open("a") as file:
             # `is_driven` holds the lock for a moment too, so one refusal is not the last word.
-            if not any(_locked(file, fcntl.LOCK_EX) or time.sleep(0.02) for _ in range(10)):
+            if not any(try_lock(file) or time.sleep(0.02) for _ in range(10)):
                 raise InputError(f"another process is driving run {run.id}; wait, or use `evalfleet cancel`")
             yield
 
@@ -129,7 +137,7 @@ class Store:
         if not (path := self._lease_path(run)).exists():
             return False
         with path.open() as file:
-            return not _locked(file, fcntl.LOCK_SH)
+            return not try_lock(file, fcntl.LOCK_SH)
 
     def _lease_path(self, run: Run) -> Path:
         return self.home / "leases" / run.id
@@ -147,7 +155,7 @@ def _encoded(value: Any) -> Any:
     return value.model_dump_json() if isinstance(value, Progress | Summary) else value
 
 
-def _locked(file: Any, mode: int) -> bool:
+def try_lock(file: Any, mode: int = fcntl.LOCK_EX) -> bool:
     try:
         fcntl.flock(file, mode | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -1,0 +1,1 @@
+"""Runs suites by the clock, and says when they need attention."""

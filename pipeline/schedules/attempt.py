@@ -1,0 +1,105 @@
+"""Takes a slot from wherever it stands to its end: run, compare, report."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from ...schemas.errors import InputError, RunStopped
+from ...schemas.run import Run
+from ...schemas.schedule import Report
+from ..reports.wording import one_line
+from ..scheduler.driver import Placement
+from ..scheduler.preparing import Options, new_run, resumed_run
+from ..store.store import Store
+from .driving import Interrupted, drive
+from .report import report_lines, run_report
+from .schedule_file import Entry
+from .slots import Slots
+from .webhook import deliver
+
+MOST_ATTEMPTS = 5
+log = logging.getLogger(__name__)
+
+
+class Attempt:
+    """The caller holds the schedule's lock, and has claimed the slot."""
+
+    def __init__(self, store: Store, entry: Entry, placement: Placement) -> None:
+        self._store, self._entry, self._placement = store, entry, placement
+        self._slots = Slots(store, entry)
+        slot = self._slots.last()
+        assert slot
+        self._slot = slot
+
+    def make(self) -> None:
+        slot, name, webhook = self._slot, self._entry.name, self._entry.schedule.webhook
+        if slot.report is None:
+            try:
+                report = self._outcome()
+            except (Interrupted, RunStopped) as error:
+                log.warning("%s will be resumed: %s", name, one_line(str(error)))
+                return
+            self._slots.update(slot, report=report.model_dump_json())
+            log.log(logging.WARNING if report.problems else logging.INFO, " | ".join(report_lines(report)))
+        report = Report.model_validate_json(slot.report or "")
+        delivery = None
+        if webhook and (report.problems or webhook.when == "always"):
+            delivery = deliver(webhook, report)
+            if delivery != "sent":
+                log.error("%s: the webhook in %s was not told: %s", name, webhook.url_env, delivery)
+        self._slots.update(slot, delivery=delivery, closed=True)
+
+    def _outcome(self) -> Report:
+        if self._slot.attempts > MOST_ATTEMPTS:
+            return self._report(f"given up after {MOST_ATTEMPTS} attempts; see the scheduler's log")
+        try:
+            self._driven_run()
+        except InputError as error:
+            return self._report(str(error))
+        except RunStopped as error:
+            if self._slot.attempts < MOST_ATTEMPTS:
+                raise
+            return self._report(f"given up after {MOST_ATTEMPTS} attempts: {error}")
+        return self._report(None)
+
+    def _driven_run(self) -> Run:
+        store, schedule, run = self._store, self._entry.schedule, self._run()
+        placement = replace(self._placement, batch=True) if schedule.batch else self._placement
+        if run is None:
+            options = Options(budget_usd=schedule.budget, baseline=self._fixed_baseline())
+            with new_run(store, Path(schedule.suite), options) as prepared:
+                run = prepared.run
+                self._slots.update(self._slot, run_id=run.id)
+                drive(prepared, placement)
+        elif not self._is_over(run):
+            with resumed_run(store, run) as prepared:
+                drive(prepared, placement)
+        if not self._is_over(run):
+            raise RunStopped(run.stop_reason)
+        return run
+
+    def _run(self) -> Run | None:
+        return self._store.get(self._slot.run_id) if self._slot.run_id else None
+
+    def _is_over(self, run: Run) -> bool:
+        """A person's cancelling and a spent budget are decisions, not accidents."""
+        out_of_budget = run.phase == "stopped" and (run.stop_reason or "").startswith("the budget")
+        return run.phase == "finished" or out_of_budget or self._store.is_cancelled(run)
+
+    def _fixed_baseline(self) -> str | None:
+        name = self._entry.schedule.baseline
+        if name == "pinned":
+            return self._store.newest_pinned(self._entry.suite_name).id
+        return None if name == "last-good" else name
+
+    def _report(self, trouble: str | None) -> Report:
+        entry, run = self._entry, self._run()
+        report = Report(
+            schedule=entry.name,
+            slot=entry.cron.local(self._slot.slot),
+            suite=entry.suite_name,
+            status="incomplete",
+            headline="the run did not finish" if run else "the run could not start",
+            problems=[trouble] if trouble else [],
+        )
+        return run_report(report, run, self._store.summary(run), []) if run else report
