@@ -42,6 +42,13 @@ from . import _options
     metavar="N",
     help="The size of the cache that workers share in Redis.",
 )
+@click.option(
+    "--health-port",
+    type=click.IntRange(1, 65_535),
+    metavar="N",
+    help="Answer /healthz and /readyz on this port.",
+)
+@click.option("--health-host", default="127.0.0.1", show_default=True, help="The address of that port.")
 def worker(
     redis_url: str,
     processes: int,
@@ -50,6 +57,8 @@ def worker(
     folders: tuple[Path, ...],
     commands: tuple[str, ...],
     cache_mb: int,
+    health_port: int | None,
+    health_host: str,
 ) -> None:
     """Join a fleet. SIGTERM or Ctrl-C finishes the cases in hand, then leaves."""
     from ...workers.fleet.link import Link
@@ -67,4 +76,5 @@ def worker(
         commands=frozenset(commands),
     )
     settings = WorkerSettings(Link(redis_url), default_home(), permissions, concurrency, cache_mb * 2**20)
-    Supervisor(settings, processes or os.cpu_count() or 1).run()
+    health = (health_host, health_port) if health_port else None
+    Supervisor(settings, processes or os.cpu_count() or 1, health).run()

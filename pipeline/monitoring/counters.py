@@ -2,9 +2,12 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from typing import get_args
+from collections.abc import Iterable
+from typing import Any, get_args
 
+from ...schemas.models import APIS
 from ...schemas.summary import Verdict
+from ...schemas.usage import LATENCY_BUCKETS
 from .families import Families
 
 _SPEND_COUNTERS = {
@@ -19,7 +22,6 @@ _SPEND_COUNTERS = {
     "saved_usd": ("saved_usd", "What the cache's answers would have cost."),
     "limiter_wait_s": ("limiter_wait_seconds", "Time spent waiting for the limiter, summed over calls."),
 }
-_SPEND_LABELS = ("suite", "role", "name", "model")
 
 
 def add_counters(families: Families, db: sqlite3.Connection) -> None:
@@ -30,29 +32,45 @@ def add_counters(families: Families, db: sqlite3.Connection) -> None:
 
 def _add_runs(families: Families, db: sqlite3.Connection) -> None:
     runs = families.counter("runs", "Runs that came to a verdict. A resumed run counts again.")
-    for (suite,), counts in _grouped(db, "run_counts").items():
+    for (suite,), counts in _grouped(db.execute("SELECT * FROM run_counts")).items():
         for verdict in get_args(Verdict):
             runs.add({"suite": suite, "status": verdict}, counts[verdict])
 
 
 def _add_trials(families: Families, db: sqlite3.Connection) -> None:
     trials = families.counter("trials", "Trials scored.")
-    for (suite, target), counts in _grouped(db, "trial_counts").items():
+    for (suite, target), counts in _grouped(db.execute("SELECT * FROM trial_counts")).items():
         for status in ("pass", "fail", "error"):
             trials.add({"suite": suite, "target": target, "status": status}, counts[status])
 
 
 def _add_spend(families: Families, db: sqlite3.Connection) -> None:
     counters = {field: families.counter(*about) for field, about in _SPEND_COUNTERS.items()}
-    for key, amounts in _grouped(db, "spend_counts").items():
-        labels = dict(zip(_SPEND_LABELS, key, strict=True))
+    latency = families.declare("histogram", "call_duration_seconds", "Time to a paid call's reply.")
+    rows = (
+        (suite, role, name, _model_label(model), field, amount)
+        for suite, role, name, model, field, amount in db.execute("SELECT * FROM spend_counts")
+    )
+    for key, amounts in _grouped(rows).items():
+        labels = dict(zip(("suite", "role", "name", "model"), key, strict=True))
         for field, counter in counters.items():
             counter.add(labels, amounts[field])
+        calls = 0
+        for bound in LATENCY_BUCKETS:
+            calls += amounts[bound]
+            latency.add(labels | {"le": bound}, calls, "_bucket")
+        latency.add(labels, calls, "_count")
+        latency.add(labels, amounts["latency_s"], "_sum")
 
 
-def _grouped(db: sqlite3.Connection, table: str) -> dict[tuple[str, ...], Counter[str]]:
+def _model_label(service: str) -> str:
+    """An application goes by its URL or command line, which may hold a secret."""
+    return service if service.partition(":")[0] in APIS else "application"
+
+
+def _grouped(rows: Iterable[Any]) -> dict[tuple[str, ...], Counter[str]]:
     """What has not happened yet reads as 0, so that Prometheus sees its first occurrence as a rise."""
     groups: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    for *key, kind, amount in db.execute(f"SELECT * FROM {table}"):
-        groups[tuple(key)][kind] = amount
+    for *key, kind, amount in rows:
+        groups[tuple(key)][kind] += amount
     return groups

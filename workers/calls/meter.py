@@ -25,6 +25,8 @@ def count_paid(row: Spend, reply: Reply) -> None:
     row.calls += 1
     row.cost_usd += reply.cost_usd or 0
     row.unpriced += reply.cost_usd is None
+    if reply.latency_s:  # a reply that nobody timed must not pass for an instant one
+        row.note_latency(reply.latency_s)
     if reply.tokens:
         row.input_tokens += reply.tokens.input
         row.output_tokens += reply.tokens.output

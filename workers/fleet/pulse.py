@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from ctypes import c_double
 
 from ...schemas.fleet import BEAT_S, LEASE_S, Drive, Heartbeat
 from .link import DRIVES, TROUBLE, WORKERS, Link, presences, seconds
@@ -17,13 +18,16 @@ log = logging.getLogger(__name__)
 class Pulse:
     """It has a thread of its own, so that a busy event loop does not look like a dead worker."""
 
-    def __init__(self, link: Link, first: Heartbeat, shards: Callable[[], dict[str, str]]) -> None:
+    def __init__(
+        self, link: Link, first: Heartbeat, shards: Callable[[], dict[str, str]], heard_at: c_double
+    ) -> None:
         self.drives: dict[str, Drive] = {}
         """The schedulers that were alive at the last beat."""
         self.lapses = 0
         self._link, self._client, self._shards = link, link.client(), shards
         self._heartbeat, self._unattended_beats = first, 0
         self._beat_at: float | None = None
+        self._heard_at = heard_at  # in memory that the supervisor shares
         self._clock_offset = math.inf
         self._lock = threading.Lock()
 
@@ -69,4 +73,4 @@ class Pulse:
             heartbeat = self._heartbeat.model_copy(update={"at": now, "shards": self._shards()})
             self._client.hset(WORKERS, heartbeat.id, heartbeat.model_dump_json())
             self.lapses += self._beat_at is not None and not self.lease_holds
-            self._beat_at = asked_at
+            self._beat_at = self._heard_at.value = asked_at

@@ -2,6 +2,8 @@
 
 import gc
 import logging
+import math
+import mmap
 import multiprocessing
 import os
 import secrets
@@ -10,15 +12,17 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from ctypes import c_double
 from importlib import import_module
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
 import uvloop
 
-from ...schemas.fleet import Heartbeat
+from ...schemas.fleet import LEASE_S, Heartbeat
 from ..kinds import scorer_kinds, target_kinds
 from .link import TROUBLE, WORKERS, code_version, seconds
+from .probe import Probe
 from .worker import Worker, WorkerSettings
 
 _SHORTEST_LIFE_S = 0.5
@@ -29,10 +33,14 @@ log = logging.getLogger(__name__)
 
 
 class Supervisor:
-    def __init__(self, settings: WorkerSettings, processes: int) -> None:
+    def __init__(self, settings: WorkerSettings, processes: int, health: tuple[str, int] | None) -> None:
         self._settings, self._size = settings, processes
         self._children: dict[str, BaseProcess] = {}
         self._signals = 0
+        self._probe = Probe(health, self._is_ready) if health else None
+        self._heard_at = c_double.from_buffer(mmap.mmap(-1, 8))
+        """When any of the processes last reached Redis."""
+        self._heard_at.value = -math.inf
 
     def run(self) -> None:
         """Until SIGTERM or Ctrl-C has drained every process. A second one kills them."""
@@ -46,13 +54,26 @@ class Supervisor:
                 self._spawn()
             spawned_at = time.monotonic()
             if self._children:
-                wait([child.sentinel for child in self._children.values()], timeout=1)
+                self._wait()
             if self._bury_dead():
                 time.sleep(max(0, spawned_at + _SHORTEST_LIFE_S - time.monotonic()))
 
+    def _wait(self) -> None:
+        """For a death or a probe."""
+        sentinels = [child.sentinel for child in self._children.values()]
+        if self._probe:
+            wait([*sentinels, self._probe.socket], timeout=1)
+            self._probe.handle_request()
+        else:
+            wait(sentinels, timeout=1)
+
+    def _is_ready(self) -> bool:
+        return not self._signals and time.monotonic() - self._heard_at.value < LEASE_S
+
     def _spawn(self) -> None:
         name = f"{socket.gethostname()}-{secrets.token_hex(3)}"
-        child = multiprocessing.get_context("fork").Process(target=_work, args=(name, self._settings))
+        arguments = (name, self._settings, self._heard_at, self._probe)
+        child = multiprocessing.get_context("fork").Process(target=_work, args=arguments)
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)  # until the child has handlers of its own
         child.start()
         self._children[name] = child
@@ -79,10 +100,12 @@ class Supervisor:
                 child.kill()
 
 
-def _work(name: str, settings: WorkerSettings) -> None:
+def _work(name: str, settings: WorkerSettings, heard_at: c_double, probe: Probe | None) -> None:
     async def serve() -> None:
-        await Worker(name, settings).serve()
+        await Worker(name, settings, heard_at).serve()
 
+    if probe:
+        probe.server_close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the supervisor too, which passes it on
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)

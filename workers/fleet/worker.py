@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 from collections import OrderedDict
+from ctypes import c_double
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +44,7 @@ class WorkerSettings:
 
 
 class Worker:
-    def __init__(self, name: str, settings: WorkerSettings) -> None:
+    def __init__(self, name: str, settings: WorkerSettings, heard_at: c_double) -> None:
         self._settings, self._loop = settings, asyncio.get_running_loop()
         self._client = settings.link.async_client()
         cache = SharedCache(DiskCache(settings.home), self._client, settings.cache_bytes)
@@ -53,7 +54,7 @@ class Worker:
         self._seen: OrderedDict[str, None] = OrderedDict()
         self._sessions: list[Session] = []
         self._outbox: list[tuple[str, str, list[str]]] = []
-        self._pulse = Pulse(settings.link, self._heartbeat, self._held.copy)
+        self._pulse = Pulse(settings.link, self._heartbeat, self._held.copy, heard_at)
         self._limit_watch = LimitWatch()
         self._lapses = 0
         self._drain_began_at: float | None = None

@@ -88,8 +88,17 @@ WHEN NEW.summary IS NOT NULL AND NOT NEW.scratch AND json_extract(NEW.spec, '$.o
         iif(coalesce(json_extract(NEW.spec, '$.selection'), '{}') = '{}', 'all', 'partial'),
         NEW.key,
         iif(NEW.verdict = 'passed', NEW.finished_at, NULL),
-        -- Examples and segments hold text from cases, which must go when the run is pruned.
-        json_remove(NEW.summary, '$.examples', '$.segments', '$.segment_comparisons', '$.repeats')
+        -- No more than the gauges need: cases' text must go when the run is pruned.
+        json_object(
+            'status', json_extract(NEW.summary, '$.status'),
+            'started_at', NEW.started_at,
+            'finished_at', NEW.finished_at,
+            'cost_usd', json_extract(NEW.summary, '$.usage.cost_usd'),
+            'targets', json_extract(NEW.summary, '$.targets'),
+            'slices', json_extract(NEW.summary, '$.slices'),
+            'gates', json_extract(NEW.summary, '$.gates'),
+            'audits', json_extract(NEW.summary, '$.audits')
+        )
     )
     ON CONFLICT (suite, selection) DO UPDATE
     SET run = excluded.run, summary = excluded.summary, passed_at = coalesce(excluded.passed_at, passed_at)
