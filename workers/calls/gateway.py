@@ -7,7 +7,7 @@ from ...schemas.errors import CallFailed
 from ...schemas.reply import Reply
 from ..limiter.lane import Lane
 from ..limiter.ledger import Ledger
-from ..providers.model import close_connections
+from ..providers.model import hold_connections, release_connections
 from .cache import Cache
 
 DEFAULT_CONCURRENCY = 256
@@ -27,6 +27,7 @@ class Gateway:
 
     def lane(self, quota: str) -> Lane:
         if quota not in self.lanes:
+            hold_connections(self)
             self.lanes[quota] = Lane(quota, self.ledger, self._slots, self.concurrency)
         return self.lanes[quota]
 
@@ -37,4 +38,4 @@ class Gateway:
         for lane in self.lanes.values():
             lane.close()
         await self.cache.close()
-        await close_connections()
+        await release_connections(self)

@@ -1,7 +1,10 @@
 """A language model as a service that can be called."""
 
+import asyncio
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import orjson
 
@@ -24,20 +27,41 @@ _APIS: dict[str, type[Api]] = {
     "anthropic": Messages,
 }
 C = TypeVar("C")
-_connections: dict[Hashable, Any] = {}
+
+
+@dataclass
+class _Pool:
+    connections: dict[Hashable, Any] = field(default_factory=dict)
+    holders: set[int] = field(default_factory=set)
+
+
+_pools: WeakKeyDictionary[asyncio.AbstractEventLoop, _Pool] = WeakKeyDictionary()
+"""A client belongs to one event loop, and a process may have a run on each of several."""
+
+
+def _pool() -> _Pool:
+    loop = asyncio.get_running_loop()
+    return _pools.get(loop) or _pools.setdefault(loop, _Pool())
 
 
 def shared_connection(key: Hashable, connect: Callable[[], C]) -> C:
-    """One for the whole process, until `close_connections` awaits its `close`."""
-    if key not in _connections:
-        _connections[key] = connect()
-    return _connections[key]
+    """One for the running loop, until `release_connections` awaits its `close`."""
+    connections = _pool().connections
+    if key not in connections:
+        connections[key] = connect()
+    return connections[key]
 
 
-async def close_connections() -> None:
-    """A client belongs to one event loop, so whoever ends the loop calls this."""
-    while _connections:
-        await _connections.popitem()[1].close()
+def hold_connections(holder: object) -> None:
+    _pool().holders.add(id(holder))
+
+
+async def release_connections(holder: object) -> None:
+    """The last holder on this loop closes them."""
+    pool = _pool()
+    pool.holders.discard(id(holder))
+    while pool.connections and not pool.holders:
+        await pool.connections.popitem()[1].close()
 
 
 class LanguageModel(Service):
