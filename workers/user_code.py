@@ -6,7 +6,9 @@ import importlib
 import inspect
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
@@ -21,10 +23,27 @@ from .tools.decorator import marked
 from .user_threads import describe as describe
 from .user_threads import run_function as run_function
 
+OBJECT, LOADED = "<object>:", "<loaded>:"
+"""How references begin that name no file: to an object passed from Python, and from a run file."""
+LOADED_FOLDER = Path("/dev/null/loaded")
+"""Stands for the suite's folder in a run that came from a file. Nothing can be created there."""
+lent_objects: ContextVar[dict[str, Callable[..., Any]]] = ContextVar("evalfleet_objects")
+"""By reference, for the run that is being prepared in this context."""
+importing: ContextVar[bool] = ContextVar("evalfleet_importing", default=False)
+"""In the top level of a file that a suite names."""
+
+
+def refuse_loaded(folder: Path) -> None:
+    if folder == LOADED_FOLDER:
+        raise InputError(
+            "this run came from a file, so its own suite is never run; "
+            "use it as a baseline, or score it with `evalfleet rescore RUN --suite SUITE`"
+        )
+
 
 def _reference(text: str) -> str:
     file, _, name = text.rpartition(":")
-    if not file.endswith(".py") or not name.isidentifier():
+    if not (text.startswith((OBJECT, LOADED)) or (file.endswith(".py") and name.isidentifier())):
         raise ValueError("should be written FILE.py:FUNCTION, with the file relative to the suite")
     return text
 
@@ -35,12 +54,17 @@ _importable: dict[str, tuple[Path, str]] = {}
 """The user's modules that may be in `sys.modules`, with the file and the hash behind each."""
 _folders: set[str] = set()
 _data_hashes: dict[Path, str] = {}
+loading = threading.RLock()
+"""All of these, `sys.path` and `sys.modules` are shared by the runs in a process."""
 
 
 class Code:
     """The user's files that one run depends on."""
 
     def __init__(self, permissions: Permissions, expected: dict[str, str]) -> None:
+        for folder in permissions.code_folders:  # every way of running a suite comes through here
+            refuse_loaded(folder)
+        self._objects = lent_objects.get({})
         self.hashes: dict[str, str] = {}
         """Of each file that was asked for, and of the neighbours that it imports."""
         self.expected = expected
@@ -52,14 +76,22 @@ class Code:
         for path in self._permissions.find_code(name):
             if self._agree(hashes := {name: _hash(path)}):
                 self.hashes |= hashes
-                _notice_edit(path, hashes[name])
+                with loading:
+                    _notice_edit(path, hashes[name])
                 return path
         raise InputError(f"{name} is not the version that the run began with")
 
     def function(self, reference: str) -> tuple[Callable[..., Any], dict[str, str]]:
-        """The function, and the hashes of the files behind it."""
+        """The function, and the hashes of the files behind it. A class stands for an instance of it."""
+        if reference.startswith(LOADED):
+            raise InputError("a case's own scorers are never run from a run file; run the suite itself")
+        if reference.startswith(OBJECT):
+            if reference not in self._objects:
+                raise InputError("this was an object passed from Python; run the suite from there again")
+            return _instance(self._objects[reference]), {}
         file, _, name = reference.rpartition(":")
-        module, hashes = self._module(file)
+        with loading:
+            module, hashes = self._module(file)
         function = getattr(module, name, None)
         if not callable(function):
             defined = [key for key, value in vars(module).items() if inspect.isfunction(value)]
@@ -68,7 +100,7 @@ class Code:
             origin = sys.modules.get(getattr(function, "__module__", ""))
             self._permissions.find_code(getattr(origin, "__file__", None) or f"<{name}>")
         self.hashes |= hashes
-        return function, hashes
+        return _instance(function), hashes
 
     def _module(self, file: str) -> tuple[ModuleType, dict[str, str]]:
         for path in self._permissions.find_code(file):
@@ -79,14 +111,29 @@ class Code:
                 for found, sha in neighbours.items()
             }
             if self._agree(hashes):
-                _make_importable(path.parent, neighbours)
-                if (key := (path, frozenset(hashes.items()))) not in _modules:
+                displaced = _make_importable(path.parent, neighbours)
+                known = _modules.get(key := (path, frozenset(hashes.items())))
+                # Another project's file of the same name takes this one's place, and that of its tools.
+                if displaced or known is None or sys.modules.get(known.__name__) is not known:
                     _modules[key] = _execute(path, source, file)
                 return _modules[key], hashes
         raise InputError(f"{file}, or a file that it imports, is not the version that the run began with")
 
     def _agree(self, hashes: dict[str, str]) -> bool:
         return all(self.expected.get(name, sha) == sha for name, sha in hashes.items())
+
+
+def _instance(function: Callable[..., Any]) -> Callable[..., Any]:
+    if not inspect.isclass(function):
+        return function
+    if not any("__call__" in vars(base) for base in function.__mro__):
+        raise InputError(f"the class {function.__name__} needs a __call__ method")
+    enter_user_code()
+    try:
+        return function()
+    except (Exception, SystemExit) as error:
+        fix = "give its parameters defaults, or name an instance of it"
+        raise InputError(f"{function.__name__}() raised {Mask()(describe(error))}; {fix}") from None
 
 
 def _hash(path: Path) -> str:
@@ -127,13 +174,16 @@ def _imports(path: Path, folder: Path) -> Iterator[Path]:
                 yield from (base.joinpath(*steps[: count + 1]) for count in range(len(steps)))
 
 
-def _make_importable(folder: Path, neighbours: dict[Path, str]) -> None:
-    """A worker outlives edits and serves many projects, each of which may have a `tools.py`."""
+def _make_importable(folder: Path, neighbours: dict[Path, str]) -> bool:
+    """A worker outlives edits and serves many projects, each of which may have a `tools.py`.
+
+    Returns whether other modules had these names.
+    """
     named = {
         ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__"): (path, sha)
         for path, sha in neighbours.items()
     }
-    if any(_importable.get(name, origin) != origin for name, origin in named.items()):
+    if displaced := any(_importable.get(name, origin) != origin for name, origin in named.items()):
         roots = {name.partition(".")[0] for name in named}
         for name, module in list(sys.modules.items()):
             file = getattr(module, "__file__", None)
@@ -146,6 +196,7 @@ def _make_importable(folder: Path, neighbours: dict[Path, str]) -> None:
     sys.path[:] = [*(entry for entry in sys.path if entry not in _folders), str(folder), *others]
     _folders.add(str(folder))
     importlib.invalidate_caches()
+    return displaced
 
 
 def _execute(path: Path, source: bytes, name: str) -> ModuleType:
@@ -156,8 +207,11 @@ def _execute(path: Path, source: bytes, name: str) -> ModuleType:
     for key in [key for key in marked if key[0] == module.__name__]:  # the tools of an earlier version
         del marked[key]
     enter_user_code()
+    token = importing.set(True)
     try:
         exec(compile(source, path, "exec"), vars(module))  # the very bytes that were hashed
     except (Exception, SystemExit) as error:
         raise InputError(f"{path.name} cannot be loaded: {Mask()(describe(error))}") from None
+    finally:
+        importing.reset(token)
     return module

@@ -12,7 +12,8 @@ from . import _options
 def compare(baseline: str, run_name: str | None, **arguments: Any) -> None:
     """Compare a run (by default the latest) with an earlier one, case by case.
 
-    Where their scorers differ, BASELINE's outputs are scored again by RUN's. No target is called.
+    BASELINE is a run, or a file from `evalfleet save`. Where their scorers differ, its outputs are
+    scored again by RUN's. No target is called.
     """
     from ..scheduler.preparing import comparison
     from ..store.store import Store
