@@ -40,7 +40,7 @@ def metrics(
         forget_suite(Store().db, forget)
         return
     if textfile or gateway:
-        publishing.require_store(default_home())
+        publishing.require_runs(Store())
     registry = scrape(default_home(), redis_url)
     if textfile:
         publishing.write_textfile(registry, textfile)

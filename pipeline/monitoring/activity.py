@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 
 from ...schemas.errors import RunStopped
+from ..store.batches import Batches
 from ..store.store import Store
 from .families import Families
 
@@ -13,14 +14,16 @@ log = logging.getLogger(__name__)
 def add_active_runs(families: Families, store: Store) -> None:
     active = families.gauge("active_runs", "Runs that a process is driving, on a fleet or not.")
     remaining = families.gauge("remaining_cases", "Cases that those runs have yet to finish.")
-    runs, cases = Counter[str](), Counter[str]()
+    runs, cases = Counter[tuple[str, str]](), Counter[str]()
     for run in store.running():
-        runs[run.spec.suite.name] += 1
-        cases[run.spec.suite.name] += run.progress.total - run.progress.done if run.progress else 0
+        suite = run.spec.suite.name
+        runs[suite, "batch" if Batches(store.db, run).under_way else "live"] += 1
+        cases[suite] += run.progress.total - run.progress.done if run.progress else 0
     known = {suite for (suite,) in store.db.execute("SELECT suite FROM last_runs")}
-    for suite in sorted(known | runs.keys()):
-        active.add({"suite": suite}, runs[suite])
+    for suite in sorted(known | cases.keys()):
         remaining.add({"suite": suite}, cases[suite])
+        for mode in ("live", "batch"):
+            active.add({"suite": suite, "mode": mode}, runs[suite, mode])
 
 
 def add_fleet(families: Families, redis_url: str | None) -> None:

@@ -9,12 +9,13 @@ from prometheus_client import CollectorRegistry, push_to_gateway, write_to_textf
 from prometheus_client.exposition import basic_auth_handler
 
 from ...schemas.errors import InputError, RunStopped
+from ..store.store import Store
 
 
-def require_store(home: Path) -> None:
+def require_runs(store: Store) -> None:
     """Publishing from the wrong folder would replace real figures, and their alerts, with nothing."""
-    if not (home / "runs.db").exists():
-        raise InputError(f"{home} holds no runs to publish; set EVALFLEET_HOME as it was for the run")
+    if not store.db.execute("SELECT 1 FROM runs UNION ALL SELECT 1 FROM run_counts LIMIT 1").fetchone():
+        raise InputError(f"{store.home} holds no runs to publish; set EVALFLEET_HOME as it was for the run")
 
 
 def write_textfile(registry: CollectorRegistry, path: Path) -> None:

@@ -10,6 +10,7 @@ from ..store.store import Store
 from .activity import add_active_runs, add_fleet
 from .counters import add_counters
 from .families import Families
+from .schedules import add_schedules
 from .suites import add_suites
 
 
@@ -21,6 +22,7 @@ def scrape(home: Path, redis_url: str | None) -> CollectorRegistry:
         add_counters(families, store.db)
         add_suites(families, store.db)
         add_active_runs(families, store)
+        add_schedules(families, store)
     add_fleet(families, redis_url)
     registry = CollectorRegistry()
     registry.register(families)

@@ -50,7 +50,9 @@ CREATE TRIGGER count_spend INSTEAD OF INSERT ON spend_changes BEGIN
     ON CONFLICT (suite, role, name, model, field) DO UPDATE SET amount = amount + excluded.amount;
 END;
 
-CREATE TRIGGER count_first_spend AFTER INSERT ON spend BEGIN
+-- A run that is being loaded from a file was paid for elsewhere.
+CREATE TRIGGER count_first_spend AFTER INSERT ON spend
+WHEN (SELECT phase FROM runs WHERE key = NEW.run) != 'loading' BEGIN
     INSERT INTO spend_changes VALUES (NEW.run, '[]', NEW.totals);
 END;
 
@@ -66,7 +68,7 @@ CREATE TABLE run_counts (
 ) WITHOUT ROWID;
 
 CREATE TRIGGER count_run AFTER UPDATE OF verdict ON runs
-WHEN NEW.verdict IS NOT NULL AND OLD.verdict IS NULL AND NOT NEW.scratch BEGIN
+WHEN NEW.verdict IS NOT NULL AND OLD.verdict IS NULL AND NOT OLD.scratch BEGIN
     INSERT INTO run_counts VALUES (NEW.suite, NEW.verdict, 1)
     ON CONFLICT (suite, verdict) DO UPDATE SET count = count + 1;
 END;
@@ -82,7 +84,7 @@ CREATE TABLE last_runs (
 );
 
 CREATE TRIGGER keep_last_run AFTER UPDATE OF summary ON runs
-WHEN NEW.summary IS NOT NULL AND NOT NEW.scratch AND json_extract(NEW.spec, '$.outputs_from') IS NULL BEGIN
+WHEN NEW.summary IS NOT NULL AND NOT OLD.scratch AND json_extract(NEW.spec, '$.outputs_from') IS NULL BEGIN
     INSERT INTO last_runs VALUES (
         NEW.suite,
         iif(coalesce(json_extract(NEW.spec, '$.selection'), '{}') = '{}', 'all', 'partial'),

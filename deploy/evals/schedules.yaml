@@ -1,0 +1,5 @@
+nightly:
+  suite: suite.yaml
+  cron: "0 2 * * *"
+  timezone: UTC
+  budget: 1
