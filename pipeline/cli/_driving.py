@@ -10,7 +10,9 @@ from typing import Any, NoReturn
 
 import click
 import uvloop
+from click.core import ParameterSource
 
+from ...schemas.errors import InputError
 from ...schemas.run import Selection
 from ...schemas.summary import Summary
 from ..reports.progress import ProgressDisplay
@@ -35,11 +37,24 @@ def take_options(arguments: dict[str, Any]) -> Options:
 def drive_and_exit(
     preparation: AbstractContextManager[Prepared], *, as_json: bool, **placement: Any
 ) -> NoReturn:
+    place = _checked(Placement(**placement))
     with stdout_reserved(), preparation as prepared:
-        summary = uvloop.run(_drive(prepared, Placement(**placement)))
+        summary = uvloop.run(_drive(prepared, place))
     with suppress(BrokenPipeError):  # the verdict stands whether or not anyone reads it
         click.echo(summary.model_dump_json(indent=2) if as_json else render_summary(summary))
     sys.exit(EXIT_CODES[summary.status])
+
+
+def _checked(placement: Placement) -> Placement:
+    if placement.batch_deadline_h:
+        if placement.batch is False:
+            raise InputError("--batch-deadline is for batch runs; drop it or --no-batch")
+        placement.batch = True
+    # A Redis from the environment is only a default.
+    source = placement.batch and click.get_current_context().get_parameter_source("redis_url")
+    if source == ParameterSource.COMMANDLINE:
+        raise InputError("--batch runs in this process, as the provider does the work; drop it or --redis")
+    return placement
 
 
 async def _drive(prepared: Prepared, placement: Placement) -> Summary:

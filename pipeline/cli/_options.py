@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,17 @@ from typing import Any
 import click
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-POSITIVE = click.FloatRange(min=0, max=1e15, min_open=True)
+
+
+class _NumberRange(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):  # which is outside no range
+            self.fail(f"{value!r} is not a number.", param, ctx)
+        return number
+
+
+POSITIVE = _NumberRange(min=0, max=1e15, min_open=True)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -37,6 +48,17 @@ no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write
 concurrency = click.option(
     "--concurrency", type=click.IntRange(1, 10_000), default=256, metavar="N", show_default=True,
     help="Most calls in flight in a process.",
+)  # fmt: skip
+batch = together(
+    click.option(
+        "--batch/--no-batch", default=None,
+        help="Use the providers' batch APIs: half price, and up to a day for each wave. "
+        "An unfinished batch run stays one unless resumed with --no-batch.",
+    ),
+    click.option(
+        "--batch-deadline", "batch_deadline_h", type=POSITIVE, metavar="HOURS",
+        help="Like --batch, but after this long whatever is left goes live, at full price.",
+    ),
 )  # fmt: skip
 selection = together(
     click.option("--dataset", "datasets", multiple=True, metavar="NAME", help="Only these datasets."),

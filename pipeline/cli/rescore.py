@@ -14,6 +14,7 @@ from . import _options
 @_options.baseline
 @_options.no_cache
 @_options.budget
+@_options.batch
 @_options.driving
 def rescore(run_name: str | None, suite: Path | None, **arguments: Any) -> None:
     """Apply today's scorers and gates to a run's stored outputs, as a new run."""

@@ -8,6 +8,7 @@ from . import _options
 @click.command()
 @_options.run_name
 @_options.budget
+@_options.batch
 @_options.driving
 def resume(run_name: str | None, budget_usd: float | None, **arguments: Any) -> None:
     """Finish what is missing or errored in a run (by default the latest)."""

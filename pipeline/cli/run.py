@@ -12,6 +12,7 @@ from . import _options
 @_options.baseline
 @_options.no_cache
 @_options.budget
+@_options.batch
 @_options.driving
 def run(suite: Path, **arguments: Any) -> None:
     """Run a suite and decide its gates."""

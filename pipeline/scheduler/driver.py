@@ -14,6 +14,7 @@ from ...schemas.summary import Summary
 from ...workers.calls.gateway import DEFAULT_CONCURRENCY
 from ..aggregator.summary import is_sound, summarize
 from ..aggregator.usage import total_usage
+from ..store.batches import Batches
 from .embedded import Embedded
 from .preparing import Prepared
 from .transport import Transport
@@ -31,6 +32,24 @@ class Placement:
     """The most calls in flight in this process. Workers have their own setting."""
     wait_s: float = 120
     """How long to go without a usable worker, or without Redis."""
+    batch: bool | None = None
+    """Use the providers' batch APIs, from this process. With None, an unfinished batch run stays one."""
+    batch_deadline_h: float | None = None
+    """Hours from now after which a batch run's remaining calls go live."""
+
+
+def _transport(prepared: Prepared, placement: Placement) -> Transport:
+    # Even to go live, an unfinished batch run must first collect what it has paid for.
+    if placement.batch or Batches(prepared.store.db, prepared.run).under_way:
+        from ..batch.transport import Batched
+
+        hours = 0 if placement.batch is False else placement.batch_deadline_h
+        return Batched(prepared, placement.concurrency, None if hours is None else time.time() + hours * 3600)
+    if placement.redis_url:
+        from .fleet import Fleet  # Celery is slow to import
+
+        return Fleet(prepared.run, placement.redis_url, placement.wait_s)
+    return Embedded(prepared.plan, prepared.store.home, placement.concurrency)
 
 
 class Driver:
@@ -41,13 +60,7 @@ class Driver:
         self._results = prepared.store.results(prepared.run)
         self._on_progress = on_progress
         self._progress = Progress(total=self._results.end)
-        self._transport: Transport
-        if placement.redis_url:
-            from .fleet import Fleet  # Celery is slow to import
-
-            self._transport = Fleet(prepared.run, placement.redis_url, placement.wait_s)
-        else:
-            self._transport = Embedded(prepared.plan, prepared.store.home, placement.concurrency)
+        self._transport = _transport(prepared, placement)
 
     def stop(self, reason: str) -> None:
         self._transport.stop(reason)

@@ -24,11 +24,14 @@ class Embedded:
     def __init__(self, plan: Plan, home: Path, concurrency: int) -> None:
         plan.toolbox.check_keys()
         self._gateway = Gateway(DiskCache(home), LocalLedger(), concurrency)
-        self._caller = Caller(self._gateway, plan.spec)
-        self._engine = Engine(plan, self._caller)
+        self._engine = self._make_engine(plan)
+        self._caller = self._engine.caller
         self._source = secrets.token_hex(8)
         self._window = window_size(concurrency, plan.spec.trials_per_case)
         self._running: set[asyncio.Task[Result]] = set()
+
+    def _make_engine(self, plan: Plan) -> Engine:
+        return Engine(plan, Caller(self._gateway, plan.spec))
 
     @property
     def stop_reason(self) -> str | None:

@@ -54,6 +54,12 @@ class Behaviour(Model):
     max_concurrent: int | None = Field(default=None, gt=0)
     snapshot: str | None = None
     """The model's name in replies, if not the one asked for."""
+    batch_api: bool = True
+    batch_s: float = Field(default=0, ge=0)
+    """How long a batch takes. Its requests finish evenly over that time."""
+    batch_expiry_s: float = Field(default=86_400, gt=0, le=1e9)
+    batch_queue: int | None = Field(default=None, gt=0)
+    """The most requests that may wait in OpenAI's batches. It stands for the limit on queued tokens."""
     faults: dict[Fault, Share] = Field(default_factory=dict)
     seed: int = 0
     answers: list[AnswerRule] = Field(default_factory=list)

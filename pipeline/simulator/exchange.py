@@ -44,6 +44,7 @@ class Call:
     """The text of the last user message."""
     schema: Json | None
     output_cap: int | None
+    batched: bool = False
 
     def verdict(
         self, passes: bool = True, confidence: Confidence = "high", reason: str | None = None

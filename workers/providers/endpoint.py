@@ -1,6 +1,8 @@
 """Where a vendor's calls go and with which key, and the SDK client that sends them."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -89,11 +91,20 @@ class Connection:
         return {name: f"Bearer {key}" if name.lower() == "authorization" else self.sdk.omit for name in names}
 
     async def post(self, model: str, path: str, body: bytes) -> tuple[bytes, dict[str, str]]:
+        import httpx2
+
+        with self.errors(model):
+            response = await self.client.post(path, content=body, cast_to=httpx2.Response)
+        return response.content, dict(response.headers.items())
+
+    @contextmanager
+    def errors(self, model: str) -> Iterator[None]:
+        """Turns the SDK's errors into ours."""
         import aiohttp
         import httpx2
 
         try:
-            response = await self.client.post(path, content=body, cast_to=httpx2.Response)
+            yield
         except self.sdk.APIStatusError as error:
             text = self.redacted(error.response.text)
             raise failure(model, error.status_code, error.response.headers, text) from None
@@ -101,7 +112,6 @@ class Connection:
             cause = error.__cause__ or error
             problem = self.redacted(str(cause)) or type(cause).__name__
             raise Unavailable(f"{model}: the connection failed ({problem})") from None
-        return response.content, dict(response.headers.items())
 
     def redacted(self, text: str) -> str:
         """Servers quote a refused key back, and errors are stored."""

@@ -1,0 +1,1 @@
+"""Model calls at half price, through the providers' batch APIs."""
