@@ -123,7 +123,7 @@ class Code:
         return all(self.expected.get(name, sha) == sha for name, sha in hashes.items())
 
 
-def _instance(function: Callable[..., Any]) -> Callable[..., Any]:
+def _instance(function: Callable[..., Any]) -> Any:
     if not inspect.isclass(function):
         return function
     if not any("__call__" in vars(base) for base in function.__mro__):

@@ -64,7 +64,8 @@ def _named(scorers: Any) -> dict[str, Any]:
         return dict(scorers)
     alone = callable(scorers) or isinstance(scorers, str | Mapping) or not isinstance(scorers, Iterable)
     named: dict[str, Any] = {}
-    for scorer in [scorers] if alone else scorers:
+    listed: Any = [scorers] if alone else scorers
+    for scorer in listed:
         own = scorer.get("function", scorer.get("type")) if isinstance(scorer, Mapping) else scorer
         name = own if isinstance(own, str) else getattr(own, "__name__", type(own).__name__)
         if name in named:

@@ -81,5 +81,5 @@ def _check_format(line: bytes) -> None:
         header = None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise InputError("is not a run file, or is damaged or still zipped; `evalfleet save` writes one")
-    if header.get("version") != VERSION:
-        raise InputError(f"is in a newer format than version {VERSION}; upgrade evalfleet")
+    if (version := header.get("version")) != VERSION:
+        raise InputError(f"has version {version!r:.20}, and this release reads {VERSION}; upgrade evalfleet")

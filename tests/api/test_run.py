@@ -190,6 +190,23 @@ def test_projects_with_files_of_the_same_names_take_turns(project):
         assert (trial["output"], bool(trial["messages"])) == (name, True)
 
 
+def test_projects_with_files_of_the_same_names_run_at_once(project):
+    def one(name):
+        (trial,) = evalfleet.run(
+            suite(1, targets={"bot": {"python": "agent.py:reply"}}), folder=name
+        ).trials()
+        return trial["output"], bool(trial["messages"])
+
+    names = ["apple", "pear", "plum", "fig"]
+    for name in names:
+        project.write(
+            f"{name}/agent.py", "import words" + AGENT.format(name).replace("    import words\n", "")
+        )
+        project.write(f"{name}/words.py", f"WORD = {name!r}")
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(one, names)) == [(name, True) for name in names]
+
+
 def test_a_file_that_runs_its_own_suite_is_told_so(project):
     project.write(
         "again.py", "import evalfleet\nevalfleet.score('x', {'type': 'python', 'function': 'again.py:f'})"

@@ -160,6 +160,7 @@ def test_bad_names_and_newer_files_are_explained(project):
     for command, message in (
         (("load", forge([header | {"version": 2}, *cases])), "upgrade evalfleet"),
         (("load", project.write("cases.jsonl", numbered_cases(2))), "is not a run file"),
+        (("load", forge([header, cases[0] | {"profile": []}], "short.jsonl")), "line 2.profile"),
         (("load", "."), "no such file"),
         (("save", "--out", "nowhere/run.jsonl"), "a folder that exists"),
     ):
