@@ -33,6 +33,28 @@ class Baseline(Model):
     edited: int = 0
 
 
+class Origin(Model):
+    """What a run was made from."""
+
+    suite_hash: str
+    """SHA-256 of the suite with its prompt files. Layout and comments do not count, nor do the cases."""
+    git_commit: str | None = None
+    """Of the repository that holds the suite."""
+    git_dirty: bool = False
+    """Tracked files differ from the commit."""
+
+
+class Recheck(Model):
+    """What came of making some of a target's cached calls again."""
+
+    target: str
+    cases: int
+    cached_as: list[str]
+    answered_as: list[str]
+    refreshed: bool = False
+    problem: str | None = None
+
+
 class RunSpec(Model):
     """All that a worker needs besides the cases. It holds no code and no secret."""
 
@@ -42,6 +64,12 @@ class RunSpec(Model):
     """The SHA-256 of each of the user's files that the run executes."""
     selection: Selection = Field(default_factory=Selection)
     use_cache: bool = True
+    fresh_since: dict[str, float] = Field(default_factory=dict)
+    """For a target, the time before which its cached replies count as missing. New ones are still kept."""
+    cached_only: bool = False
+    """No target is asked: a call that the cache cannot answer is an error."""
+    rechecks: list[Recheck] = Field(default_factory=list)
+    origin: Origin | None = None
     budget_usd: float | None = None
     outputs_from: str | None = None
     """The run whose outputs are being scored again. No target is called."""

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from .base import Model
+from .run import Recheck
 from .summary import Comparison, Rate, Verdict
 
 
@@ -63,9 +64,11 @@ class Report(Model):
     run_id: str | None = None
     simulated: bool = False
     git_commit: str | None = None
+    git_dirty: bool = False
     suite_hash: str | None = None
     models: dict[str, list[str]] = Field(default_factory=dict)
     """For each model that was asked, the names that its provider answered with."""
     targets: dict[str, Rate] = Field(default_factory=dict)
     trends: list[Trend] = Field(default_factory=list)
+    rechecks: list[Recheck] = Field(default_factory=list)
     cost_usd: float | None = None

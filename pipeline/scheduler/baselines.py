@@ -18,7 +18,7 @@ def borrow_baseline(store: Store, run: Run, chosen: Run | None) -> Baseline | No
     source = chosen or (_last_sound(store, run, targets) if targets else None)
     if source is None:
         return None
-    counterparts = _counterparts(targets, source)
+    counterparts = counterparts_in(source, targets)
     if not counterparts:
         names = ", ".join(source.spec.targets)
         raise InputError(f"run {source.id} has none of this run's targets to compare with; it has {names}")
@@ -45,7 +45,7 @@ def _last_sound(store: Store, run: Run, targets: list[str]) -> Run | None:
     for earlier in store.sound_runs(run.spec.suite.name):
         # A run that was narrowed is complete only for another that is narrowed the same way.
         covers = _cases_of(earlier.spec) in (_cases_of(run.spec), Selection())
-        if covers and earlier.id != run.spec.outputs_from and _counterparts(targets, earlier):
+        if covers and earlier.id != run.spec.outputs_from and counterparts_in(earlier, targets):
             return earlier
     return None
 
@@ -54,7 +54,7 @@ def _cases_of(spec: RunSpec) -> Selection:
     return spec.selection.model_copy(update={"targets": []})
 
 
-def _counterparts(targets: list[str], source: Run) -> dict[str, str]:
+def counterparts_in(source: Run, targets: list[str]) -> dict[str, str]:
     """By name. A run with a single target stands against any."""
     old = source.spec.targets
     return {name: name if name in old else old[0] for name in targets if name in old or len(old) == 1}

@@ -16,6 +16,7 @@ from ..suites.saved_steps import StepsFile, without_steps
 from ..suites.suite_file import SuiteFile
 from .baselines import borrow_baseline
 from .loading import dataset_entries, stored_entries
+from .origin import origin_of
 
 
 @dataclass
@@ -44,10 +45,13 @@ def new_run(store: Store, path: Path, options: Options, *, scratch: bool = False
     spec = RunSpec(
         suite=suite, selection=options.selection, use_cache=options.use_cache, budget_usd=options.budget_usd
     )
+    spec.origin, spec.fresh_since = origin_of(file.suite, file.folder), store.refreshes(suite.name)
     with file.locating():
         plan = _plan(spec, file.folder)
         entries = dataset_entries(plan, path.parent)
-        with _filled(store, plan, path.absolute(), entries, options.baseline, scratch=scratch) as prepared:
+        with _filled(
+            store, plan, path.absolute(), entries, _named(store, options.baseline), scratch=scratch
+        ) as prepared:
             yield prepared
 
 
@@ -61,8 +65,9 @@ def rescored_run(store: Store, source: Run, path: Path | None, options: Options)
         suite = file.suite.model_copy(update=kept)
         check_references(suite)
         spec = RunSpec(suite=suite, use_cache=options.use_cache, budget_usd=options.budget_usd)
-        baseline = options.baseline or (
-            source.spec.baseline and _still_stored(store, source.spec.baseline.run_id)
+        spec.origin = origin_of(file.suite, file.folder)
+        baseline = _named(store, options.baseline) or (
+            source.spec.baseline and store.get(source.spec.baseline.run_id)
         )
         with _derived(store, source, spec, file.path.absolute(), baseline, scratch=False) as prepared:
             yield prepared
@@ -72,7 +77,21 @@ def rescored_run(store: Store, source: Run, path: Path | None, options: Options)
 def comparison(store: Store, baseline: str, candidate: Run) -> Iterator[Prepared]:
     """`candidate` beside a baseline, both by the candidate's scorers. It leaves no trace in the history."""
     spec = RunSpec(suite=candidate.spec.suite)
-    with _derived(store, candidate, spec, Path(candidate.suite_path), baseline, scratch=True) as prepared:
+    with _derived(
+        store, candidate, spec, Path(candidate.suite_path), store.find(baseline), scratch=True
+    ) as prepared:
+        yield prepared
+
+
+@contextmanager
+def trial_run(
+    store: Store, source: Run, spec: RunSpec, positions: list[int], baseline: Run | None = None
+) -> Iterator[Prepared]:
+    """Some of `source`'s cases, put to the targets anew. It leaves no trace in the history."""
+    path = Path(source.suite_path)
+    plan = _plan(spec, path.parent)
+    entries = stored_entries(plan, map(store.results(source).job, positions), source.id)
+    with _filled(store, plan, path, entries, baseline, scratch=True) as prepared:
         yield prepared
 
 
@@ -97,13 +116,13 @@ def _plan(spec: RunSpec, folder: Path) -> Plan:
     return Plan(spec, Permissions.own(folder))
 
 
-def _still_stored(store: Store, run_id: str) -> str | None:
-    return next((run.id for run in store.history() if run.id == run_id), None)
+def _named(store: Store, name: str | None) -> Run | None:
+    return store.find(name) if name else None
 
 
 @contextmanager
 def _derived(
-    store: Store, source: Run, spec: RunSpec, path: Path, baseline: str | None, *, scratch: bool
+    store: Store, source: Run, spec: RunSpec, path: Path, baseline: Run | None, *, scratch: bool
 ) -> Iterator[Prepared]:
     spec.selection, spec.outputs_from = source.spec.selection, source.id
     plan = _plan(spec, path.parent)
@@ -118,12 +137,11 @@ def _filled(
     plan: Plan,
     path: Path,
     entries: Iterable[Entry],
-    baseline: str | None,
+    chosen: Run | None,
     *,
     scratch: bool,
     source: Run | None = None,
 ) -> Iterator[Prepared]:
-    chosen = store.find(baseline) if baseline else None
     spec = plan.spec
     run = store.create(spec, path, scratch=scratch)
     with store.lease(run):
@@ -134,7 +152,7 @@ def _filled(
                 copy_trials(store.results(run), source, {name: name for name in spec.targets}, ignored=())
             spec.code, spec.baseline = plan.toolbox.code.hashes, borrow_baseline(store, run, chosen)
             spec.notices = sorted(plan.notices.values())
-            origins = filter(None, (source, spec.baseline and store.find(spec.baseline.run_id)))
+            origins = filter(None, (source, chosen or (spec.baseline and store.get(spec.baseline.run_id))))
             spec.simulated_outputs = any(store.results(origin).simulated for origin in origins)
             store.update(run, spec=spec)
             yield Prepared(store, run, plan)

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from ...schemas.errors import InputError, RunStopped
 from ...schemas.run import Run
-from ...schemas.schedule import Report
+from ...schemas.schedule import Report, Trend
+from ..aggregator.usage import total_usage
 from ..reports.wording import one_line
 from ..scheduler.driver import Placement
 from ..scheduler.preparing import Options, new_run, resumed_run
 from ..store.store import Store
-from .driving import Interrupted, drive
-from .report import report_lines, run_report
+from .driving import Cancelled, Interrupted, drive, is_out_of_budget
+from .recheck import recheck
+from .report import report_lines, run_report, trend_line
 from .schedule_file import Entry
 from .slots import Slots
+from .trends import trends
 from .webhook import deliver
 
 MOST_ATTEMPTS = 5
@@ -53,14 +56,27 @@ class Attempt:
         if self._slot.attempts > MOST_ATTEMPTS:
             return self._report(f"given up after {MOST_ATTEMPTS} attempts; see the scheduler's log")
         try:
-            self._driven_run()
-        except InputError as error:
+            run = self._driven_run()
+            found = self._compared(run) if run.phase == "finished" else []
+        except (InputError, Cancelled) as error:
             return self._report(str(error))
         except RunStopped as error:
             if self._slot.attempts < MOST_ATTEMPTS:
                 raise
             return self._report(f"given up after {MOST_ATTEMPTS} attempts: {error}")
-        return self._report(None)
+        return self._report(None, found)
+
+    def _compared(self, run: Run) -> list[Trend]:
+        """The run's own summary gets the outcome too, so that every report of it shows a decline."""
+        store, own = self._store, run.spec.baseline
+        pinned = store.get(own.run_id) if own and self._entry.schedule.baseline != "last-good" else None
+        found = trends(store, run, pinned, self._placement)
+        if summary := store.summary(run):
+            lines = [trend_line(trend) for trend in found if trend.status in ("declined", "undecided")]
+            summary.notices = list(dict.fromkeys([*summary.notices, *lines]))
+            summary.usage = total_usage(store.results(run).spend())
+            store.update(run, summary=summary)
+        return found
 
     def _driven_run(self) -> Run:
         store, schedule, run = self._store, self._entry.schedule, self._run()
@@ -70,6 +86,7 @@ class Attempt:
             with new_run(store, Path(schedule.suite), options) as prepared:
                 run = prepared.run
                 self._slots.update(self._slot, run_id=run.id)
+                recheck(prepared, schedule.recheck, self._placement)
                 drive(prepared, placement)
         elif not self._is_over(run):
             with resumed_run(store, run) as prepared:
@@ -83,7 +100,7 @@ class Attempt:
 
     def _is_over(self, run: Run) -> bool:
         """A person's cancelling and a spent budget are decisions, not accidents."""
-        out_of_budget = run.phase == "stopped" and (run.stop_reason or "").startswith("the budget")
+        out_of_budget = run.phase == "stopped" and is_out_of_budget(run.stop_reason)
         return run.phase == "finished" or out_of_budget or self._store.is_cancelled(run)
 
     def _fixed_baseline(self) -> str | None:
@@ -92,7 +109,7 @@ class Attempt:
             return self._store.newest_pinned(self._entry.suite_name).id
         return None if name == "last-good" else name
 
-    def _report(self, trouble: str | None) -> Report:
+    def _report(self, trouble: str | None, found: list[Trend] | None = None) -> Report:
         entry, run = self._entry, self._run()
         report = Report(
             schedule=entry.name,
@@ -102,4 +119,6 @@ class Attempt:
             headline="the run did not finish" if run else "the run could not start",
             problems=[trouble] if trouble else [],
         )
-        return run_report(report, run, self._store.summary(run), []) if run else report
+        if run is None:
+            return report
+        return run_report(report, run, self._store.summary(run), found or [], self._slots.last_report())

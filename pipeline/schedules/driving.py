@@ -5,6 +5,8 @@ import signal
 
 import uvloop
 
+from ...schemas.errors import RunStopped
+from ...schemas.run import Run
 from ...schemas.summary import Summary
 from ..scheduler.driver import Driver, Placement
 from ..scheduler.preparing import Prepared
@@ -12,6 +14,31 @@ from ..scheduler.preparing import Prepared
 
 class Interrupted(Exception):
     """The slot stays open, for a later attempt to go on with."""
+
+
+class Cancelled(Exception):
+    """Someone stopped a scratch run, and so the slot."""
+
+
+def is_out_of_budget(stop_reason: str | None) -> bool:
+    return (stop_reason or "").startswith("the budget")
+
+
+def drive_aside(scratch: Prepared, payer: Run, placement: Placement) -> Summary:
+    """At `payer`'s cost, within what is left of its budget."""
+    store, budget = scratch.store, payer.spec.budget_usd
+    if budget is not None:
+        spent = sum(row.cost_usd for row in store.results(payer).spend())
+        scratch.run.spec.budget_usd = max(0, budget - spent)
+    try:
+        summary = drive(scratch, placement)
+    finally:
+        store.pass_bill(scratch.run, payer)
+    if summary.stop_reason == "cancelled":
+        raise Cancelled(summary.stop_reason)
+    if summary.stop_reason and not is_out_of_budget(summary.stop_reason):
+        raise RunStopped(summary.stop_reason)
+    return summary
 
 
 def drive(prepared: Prepared, placement: Placement) -> Summary:

@@ -1,6 +1,7 @@
 """What is said about a slot, in the log and to a webhook."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ...schemas.run import Run
 from ...schemas.schedule import Report, Trend
@@ -10,8 +11,11 @@ from ..reports.wording import change, dollars, one_line, percent, percent_range,
 _MOST_PROBLEMS = 10
 
 
-def run_report(blank: Report, run: Run, summary: Summary | None, trends: list[Trend]) -> Report:
+def run_report(
+    blank: Report, run: Run, summary: Summary | None, trends: list[Trend], last: Report | None
+) -> Report:
     report = blank.model_copy(update={"run_id": run.id, "suite": run.spec.suite.name, "trends": trends})
+    report = report.model_copy(update=dict(run.spec.origin or ()) | {"rechecks": run.spec.rechecks})
     if summary is None:
         report.problems = report.problems or ["cancelled"]
         return report
@@ -26,7 +30,17 @@ def run_report(blank: Report, run: Run, summary: Summary | None, trends: list[Tr
         gates = [gate_line(gate) for gate in summary.gates if gate.status in ("failed", "undecided")]
         report.problems = [*report.problems, *stop, *gates] or [summary.headline]
     report.problems += [trend_line(trend) for trend in trends if trend.status in ("declined", "undecided")]
+    report.problems += [found.problem for found in report.rechecks if found.problem]
+    report.problems += _new_names(report, last) if last else ()
     return report
+
+
+def _new_names(report: Report, last: Report) -> Iterator[str]:
+    """Also of judges, and of targets with nothing in the cache, which no recheck sees."""
+    told = {name for found in report.rechecks if found.refreshed for name in found.answered_as}
+    for model, names in report.models.items():
+        if (old := last.models.get(model)) and (new := sorted({*names} - {*old} - told)):
+            yield f"{model} now answers as {', '.join(new)}; last time it was {', '.join(old)}"
 
 
 def gate_line(gate: GateResult) -> str:
@@ -57,6 +71,10 @@ def report_lines(report: Report) -> list[str]:
         *(["Simulated: the figures say nothing of real models."] if report.simulated else []),
         f"Slot {report.slot}"
         + (f", run {report.run_id}, cost {dollars(report.cost_usd)}" if report.run_id else "")
-        + (f", commit {report.git_commit[:12]}" if report.git_commit else ""),
+        + (
+            f", commit {report.git_commit[:12]}{' with changes' * report.git_dirty}"
+            if report.git_commit
+            else ""
+        ),
     ]
     return [one_line(line, 500) for line in lines]

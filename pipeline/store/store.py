@@ -30,6 +30,7 @@ _COLUMNS = (
 )
 _JSON_COLUMNS = ("spec", "progress")
 _VISIBLE = "phase != 'loading' AND NOT scratch"
+_UNCACHED = {"cached": 0, "saved_usd": 0, "unpriced_cached": 0, "oldest_cached_at": None}
 _DELETE_STEP = 20_000  # cases; other runs get the write lock in between
 
 
@@ -106,6 +107,24 @@ class Store:
 
     def is_cancelled(self, run: Run) -> bool:
         return self.db.execute("SELECT cancelled FROM runs WHERE key = ?", (run.key,)).fetchone()[0]
+
+    def refresh(self, suite: str, target: str, since: float) -> None:
+        """From now on no run of the suite reuses what the target replied before `since`."""
+        self.db.execute("INSERT OR REPLACE INTO refreshes VALUES (?,?,?)", (suite, target, since))
+
+    def refreshes(self, suite: str) -> dict[str, float]:
+        return dict(self.db.execute("SELECT target, since FROM refreshes WHERE suite = ?", (suite,)))
+
+    def pass_bill(self, scratch: Run, payer: Run) -> None:
+        """What was paid becomes `payer`'s. What came from the cache was no part of that run."""
+        query = "SELECT source, totals FROM spend WHERE run = ?"
+        with transaction(self.db):
+            for source, totals in self.db.execute(query, (scratch.key,)).fetchall():
+                paid = [row | _UNCACHED for row in orjson.loads(totals) if row["calls"]]
+                self.db.execute(
+                    "UPDATE spend SET run = ?, totals = ? WHERE run = ? AND source = ?",
+                    (payer.key, orjson.dumps(paid).decode(), scratch.key, source),
+                )
 
     def delete(self, run: Run) -> None:
         self.update(run, scratch=True)  # so that a half-deleted run is never shown

@@ -65,13 +65,18 @@ class Caller:
     async def call(self, call: Call) -> Reply:
         """Raises CallFailed, or RunStopped once the run is stopping."""
         row = self.meter.row(call.role, call.name, call.service.name)
+        if self._spec.cached_only and call.role == "target":
+            if not (reply := call.service.identity and await self.cached(call.key, call)):
+                raise CallFailed("not in the cache")
+            count_reused(row, reply)
+            return reply
         if call.service.identity is None:
             return await self._ask(call, row)
         key, in_flight = call.key, self.gateway.in_flight
         while leader := in_flight.get(key):
             if isinstance(shared := await asyncio.shield(leader), CallFailed):
                 raise shared
-            if isinstance(shared, Reply):
+            if isinstance(shared, Reply) and self._is_fresh(call, shared):
                 count_reused(row, shared)
                 return shared
         leader = in_flight[key] = asyncio.get_running_loop().create_future()
@@ -101,9 +106,13 @@ class Caller:
                 reply = Reply.model_validate_json(entry)
                 if call.accept:
                     call.accept(reply)
-                if time.time() - reply.received_at < self._ttl_s:
+                if time.time() - reply.received_at < self._ttl_s and self._is_fresh(call, reply):
                     return reply
         return None
+
+    def _is_fresh(self, call: Call, reply: Reply) -> bool:
+        """By time and not by deleting, since each worker's disk may hold a copy of an old reply."""
+        return call.role != "target" or reply.received_at >= self._spec.fresh_since.get(call.name, 0)
 
     async def _ask(self, call: Call, row: Spend, asks_left: int = ASKS) -> Reply:
         try:
