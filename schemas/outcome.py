@@ -10,6 +10,7 @@ from .trial import Score, Status, Trial
 from .work import Profile
 
 _MOST_EXACT_CASES = 20_000
+_UNSAMPLED_FIELDS = Profile._fields.index("weight")
 
 
 class Play(NamedTuple):
@@ -119,10 +120,11 @@ def decode_outcome(text: str) -> Outcome:
 
 
 def encode_profile(profile: Profile) -> str:
-    return orjson.dumps(tuple(profile)).decode()
+    return orjson.dumps(tuple(profile) if profile.weight else profile[:_UNSAMPLED_FIELDS]).decode()
 
 
 @lru_cache(maxsize=4096)
 def decode_profile(text: str, strong: str | None = None) -> Profile:
-    profile = Profile._make(tuple(part) if isinstance(part, list) else part for part in orjson.loads(text))
+    parts: list[Any] = [tuple(part) if isinstance(part, list) else part for part in orjson.loads(text)]
+    profile = Profile(*parts)
     return profile._replace(strong=tuple(orjson.loads(strong).items())) if strong else profile

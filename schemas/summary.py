@@ -38,11 +38,13 @@ class Rate(Model):
     errored: int
     skipped: int = 0
     pass_rate: float | None
-    """passed / (passed + failed)"""
+    """passed / (passed + failed), with sampled cases counted by their weights."""
     interval: Interval | None
     mean: float | None
     """Of the scores' values."""
     minimum: float | None
+    weighted: bool = False
+    """The pass rate and its interval estimate the traffic that cases were sampled from."""
 
 
 class Slice(Rate, Scope):
@@ -160,6 +162,72 @@ class Audit(Model):
     strong_rates: list[StrongRate]
 
 
+class Feedback(Rate):
+    """The sampled cases that got one kind of feedback from their users."""
+
+    target: str
+    feedback: str | None
+    """None for those that got none."""
+    share: float
+    """Of traffic."""
+
+
+class Week(Model):
+    """A run's sample of production traffic, whatever the length of its window."""
+
+    dataset: str
+    cases: int
+    requests: int
+    """That the cases stand for."""
+    since: float | None
+    until: float | None
+    """The times of the first and the last case."""
+    instruments: dict[str, str]
+    """By scorer, a hash of all that decided its scores."""
+    required: list[str]
+    """The scorers that decided trials."""
+    feedback: list[Feedback] = Field(default_factory=list)
+
+
+class QualityChange(Model):
+    """Like with like: both sides at this week's mix of traffic."""
+
+    segment: str | None = None
+    cases: int
+    difference: float
+    interval: Interval
+    p_value: float
+    """For a segment, after Holm's correction."""
+
+
+class MixShift(Model):
+    """A stratum's share of traffic."""
+
+    stratum: str
+    before: float
+    after: float
+
+
+class Trend(Scope):
+    """A sample against those of earlier weeks, unpaired."""
+
+    target: str
+    earlier_runs: list[str]
+    other_instrument: list[str]
+    """Runs of earlier weeks that were left out, since they were measured in another way."""
+    finding: Literal["quality fell", "quality rose", "mix shifted", "no change", "not compared"]
+    before: float | None = None
+    after: float | None = None
+    """Pass rates, each at its own mix of traffic."""
+    quality: QualityChange | None = None
+    mix: float | None = None
+    """The rest of the change in the pass rate."""
+    unmatched: float = 0
+    """The share of this week's traffic in strata that the earlier weeks lack."""
+    segments: list[QualityChange] = Field(default_factory=list)
+    shifts: list[MixShift] = Field(default_factory=list)
+
+
 class GateResult(Scope):
     target: str | None
     condition: str
@@ -219,5 +287,8 @@ class Summary(Model):
     ratings: list[Rating] = Field(default_factory=list)
     audits: list[Audit] = Field(default_factory=list)
     notices: list[str] = Field(default_factory=list)
-    """Reasons to doubt the judges."""
+    """Reasons to doubt the judges, or a sample."""
+    weeks: list[Week] = Field(default_factory=list)
+    """One for each dataset that is a sample of production logs."""
+    trends: list[Trend] = Field(default_factory=list)
     review: ReviewEvidence | None = None

@@ -25,6 +25,12 @@ class Profile(NamedTuple):
     pairwise: tuple[str, ...] = ()
     strong: tuple[tuple[str, Cause], ...] = ()
     """Those that the audit has given to the strong judge, and why."""
+    weight: float = 0
+    """How many requests it stands for, if it was sampled from logs."""
+    stratum: tuple[str, ...] = ()
+    """As in `day_type = weekend`."""
+    feedback: tuple[str, ...] = ()
+    """What its user said of it."""
 
 
 class Job(Model):

@@ -8,6 +8,7 @@ import orjson
 
 from ..schemas.base import Json, digest
 from ..schemas.case import Case
+from ..schemas.dataset import lacks_reference
 from ..schemas.errors import FieldError, InputError, choices
 from ..schemas.run import RunSpec
 from ..schemas.validation import at
@@ -24,8 +25,6 @@ class Step(NamedTuple):
     fingerprint: str
     stage: int = 0
     """A step runs after those that it requires, and together with the others of its stage."""
-    passes_over: tuple[str, ...] = ()
-    """Datasets that lack the reference which it needs."""
 
 
 class Plan:
@@ -48,7 +47,8 @@ class Plan:
                 problem = f"'{pairwise[0]}' is pairwise, and so never affects a trial; gate it by itself"
                 raise FieldError(("aspects", aspect), problem)
         self.notices: dict[str, str] = {}
-        """By scorer, from the cases rehearsed so far."""
+        """By scorer or sample, from the cases rehearsed so far."""
+        self._reads_reference: dict[str, bool] = {}
         self._with_own = lru_cache(maxsize=1024)(self._steps_with_own)
 
     @property
@@ -66,9 +66,16 @@ class Plan:
 
     def steps_for(self, dataset: str, case: Case) -> list[Step]:
         steps = self._with_own(orjson.dumps(case.scorers)) if case.scorers else self.steps
-        return [
-            step for step in steps if dataset not in step.passes_over and step.scorer.applies(dataset, case)
-        ]
+        if dataset in self.spec.suite.unlabelled or lacks_reference(case):
+            steps = [step for step in steps if not self._needs_reference(step)]
+        return [step for step in steps if step.scorer.applies(dataset, case)]
+
+    def _needs_reference(self, step: Step) -> bool:
+        if step.scorer.reference is not None:
+            return step.scorer.reference
+        if step.fingerprint not in self._reads_reference:
+            self._reads_reference[step.fingerprint] = step.scorer.reads_reference()
+        return self._reads_reference[step.fingerprint]
 
     def rehearse(self, case: Case, steps: list[Step]) -> None:
         """Find any mistake in a case now, while it costs nothing."""
@@ -98,10 +105,7 @@ class Plan:
                     ("datasets",), f"there is no dataset '{unknown[0]}'; {choices(unknown[0], datasets)}"
                 )
             scorer.set_up(self.toolbox)
-        unlabelled = tuple(self.spec.suite.unlabelled)
-        if unlabelled and not (scorer.reads_reference() if scorer.reference is None else scorer.reference):
-            unlabelled = ()
-        return Step(name, scorer, digest(scorer.instrument())[:12], passes_over=unlabelled)
+        return Step(name, scorer, digest(scorer.instrument())[:12])
 
 
 def _in_order(steps: dict[str, Step]) -> list[Step]:

@@ -10,9 +10,9 @@ from ...schemas.outcome import Mark, Marks, Pattern, scorer_of
 from ...schemas.run import RunSpec
 from ...schemas.trial import status_of
 from ...schemas.work import Profile
-from .gates import Side, decide, demands
+from .gates import decide, demands
 from .groups import Group, GroupKey, is_unchecked, members
-from .scopes import Measure, Where, gate_scopes, measures
+from .scopes import Measure, Side, Where, gate_scopes, measures
 from .tally import Tallies
 
 _Stake = tuple[tuple[str, float], ...]

@@ -11,8 +11,8 @@ from ...schemas.summary import Audit, StrongRate
 from ...schemas.usage import Spend
 from ..statistics.correction import Corrected, corrected_rate
 from ..statistics.rates import rate_interval
-from .gates import Side
 from .groups import Group, GroupKey, Verdicts
+from .scopes import Side
 
 
 def audit_figures(

@@ -5,26 +5,24 @@ with every error counted in its favour.
 """
 
 from collections.abc import Callable, Iterator
+from math import fsum
 from typing import Literal, NamedTuple
 
 from ...schemas.calibration import ReviewEvidence
 from ...schemas.gate import Gate
 from ...schemas.run import RunSpec
-from ...schemas.summary import GateResult, GateStatus
+from ...schemas.summary import GateResult
 from ..review.gating import kappa_decision, sign_off_decision
-from ..statistics.intervals import ALPHA
-from ..statistics.paired import holm, paired_test
-from .measures import shares, tested_segments
-from .scopes import Where, gates_of
+from .measures import tested_segments
+from .regressions import ROUNDING, Decision, paired_decision, weekly_decision
+from .scopes import Side, Where, gates_of
 from .tally import Counts, Pairs, Tallies, Tally
+from .trends import Contrast
+from .weeks import Weeks
 
-Decision = tuple[GateStatus, str]
-Kind = Literal["rate", "regression", "kappa", "sign-off"]
-Side = tuple[str, str | None]
-"""A target, and for a pairwise score its rival."""
+Kind = Literal["rate", "regression", "weekly", "kappa", "sign-off"]
 Shift = Callable[[Side, Where], float]
 """How many more trials would pass, or games be won, under another judge."""
-_ROUNDING = 1e-12
 _PASSED, _FAILED = Counts(1, 0, 0, 0), Counts(0, 1, 0, 0)
 
 
@@ -48,6 +46,8 @@ class Demand(NamedTuple):
                 return f"{name} ≥ {(self.gate.min_rate or 0) * 100:g}%{against}"
             case "regression":
                 return f"no regression from {self.baseline}" if self.baseline else "no regression"
+            case "weekly":
+                return "no regression from earlier weeks"
             case "kappa":
                 return f"kappa ≥ {self.gate.min_kappa:g}"
             case "sign-off":
@@ -60,12 +60,18 @@ class Demand(NamedTuple):
         return [(name, None) for name in (self.target, self.baseline) if name]
 
 
-def decide_gates(spec: RunSpec, tallies: Tallies, review: ReviewEvidence | None) -> list[GateResult]:
+def decide_gates(
+    spec: RunSpec, tallies: Tallies, review: ReviewEvidence | None, weeks: Weeks | None = None
+) -> list[GateResult]:
     results = []
     for demand in demands(spec, tallies):
         gate, where, target = demand.gate, demand.where, demand.target or ""
         if not demand.evaluated:
             status, reason = "not evaluated", "none of its cases is in this run"
+        elif weeks and demand.kind == "weekly":
+            contrasts = [Contrast(tallies, target, where, one) for one in weeks.references(target, where)]
+            decisions = [weekly_decision(gate, contrast) for contrast in contrasts]
+            status, reason = min(decisions, key=lambda one: ("failed", "undecided", "passed").index(one[0]))
         elif demand.kind == "kappa":
             scope = {"dataset": where.dataset, "tag": where.tag, "target": gate.target}
             status, reason = kappa_decision(review, where.scorer or "", gate.min_kappa or 0, **scope)
@@ -105,7 +111,22 @@ def demands(spec: RunSpec, tallies: Tallies) -> Iterator[Demand]:
                 for where in scopes
                 for parties in _parties(spec, gate, kind, compares=pairwise or kind == "regression")
             ]
+            found = [
+                one._replace(kind="weekly", baseline=None) if _is_weekly(spec, tallies, one) else one
+                for one in found
+            ]
             yield from found or [Demand(gate, kind, whole, gate.target, evaluated=False)]
+
+
+def _is_weekly(spec: RunSpec, tallies: Tallies, demand: Demand) -> bool:
+    """A sample is compared in pairs only with another target, or with new answers to all the same cases."""
+    target, baseline, where = demand.target or "", demand.baseline, demand.where
+    if demand.kind != "regression" or demand.pairwise or where.dataset not in tallies.sampled:
+        return False
+    if baseline in spec.targets:
+        return False
+    paired = tallies.pairs.get((baseline or "", target, where), Pairs()).total()
+    return "recorded" in spec.suite.targets[target] or paired < tallies.rates[target, where].cases.total()
 
 
 def _parties(
@@ -127,7 +148,7 @@ def decide(demand: Demand, tallies: Tallies, repeats: int, shift: Shift = lambda
     target, baseline, where = demand.target or "", demand.baseline, demand.where
     ours, *theirs = [shift(side, where) for side in demand.sides]
     if demand.kind == "rate" and not demand.pairwise:
-        return _rate_decision(demand, tallies.rates[target, where].total, ours)
+        return _rate_decision(demand, tallies.rates[target, where], ours)
     if baseline is None:
         return "undecided", "there is no earlier run to compare with"
     pairs = tallies.pairs.get((baseline, target, where), Pairs())
@@ -135,79 +156,34 @@ def decide(demand: Demand, tallies: Tallies, repeats: int, shift: Shift = lambda
         games = Tally()
         for (_, counts), times in pairs.items():
             games.cases[counts] += times
-        return _rate_decision(demand, games.total, 2 * ours)
+        return _rate_decision(demand, games, 2 * ours)
     if gained := round((2 * ours if demand.pairwise else ours - sum(theirs)) / repeats):
         pairs = pairs + Pairs({(_FAILED, _PASSED) if gained > 0 else (_PASSED, _FAILED): abs(gained)})
     segments = {
         part.segment or "": tallies.pairs[baseline, target, part]
         for part in tested_segments(tallies, (baseline, target, where))
     }
-    return _regression_decision(demand.gate, pairs, segments)
+    return paired_decision(demand.gate, pairs, segments)
 
 
-def _rate_decision(demand: Demand, counts: Counts, gained: float) -> Decision:
-    passed, failed, errored, _ = counts
+def _rate_decision(demand: Demand, tally: Tally, gained: float) -> Decision:
+    passed, failed, errored, _ = tally.total
     if not passed + failed + errored:
         return "undecided", "every score was skipped"
-    needed = ((demand.gate.min_rate or 0) - _ROUNDING) * (passed + failed + errored) - gained
     if demand.pairwise:
         seen, errors = f"{passed / 2:.10g} of {(passed + failed) // 2} won, a tie counting half", errored // 2
     else:
         seen, errors = f"{passed} of {passed + failed} passed", errored
     seen += f", and {errors} errored" if errors else ""
+    if tally.drawn:
+        cases = tally.weighted().items()
+        passed, failed, errored = (
+            fsum(w * counts[kind] * n for (w, counts), n in cases) for kind in range(3)
+        )
+        seen += f"; {passed / (passed + failed):.1%} of traffic" if passed + failed else ""
+    needed = ((demand.gate.min_rate or 0) - ROUNDING) * (passed + failed + errored) - gained
     if passed >= needed:
         return "passed", seen
     return (
         ("failed", seen) if passed + errored < needed else ("undecided", f"{seen}; the errors could tip it")
     )
-
-
-class _Change(NamedTuple):
-    cases: int
-    difference: float
-    p_value: float
-    segment: str | None = None
-
-    @property
-    def is_significant_drop(self) -> bool:
-        return self.difference < 0 and self.p_value < ALPHA
-
-    def __str__(self) -> str:
-        figures = f"{self.difference * 100:+.1f} points over {self.cases} cases"
-        if self.segment:
-            return f"{figures} in {self.segment} (p = {self.p_value:.2g} after Holm's correction)"
-        return f"{figures} (p = {self.p_value:.2g})"
-
-
-def _regression_decision(gate: Gate, pairs: Pairs, segments: dict[str, Pairs]) -> Decision:
-    """Tests are two-sided and only drops count, so the whole and the segments each risk 2.5% false alarms."""
-
-    def change(pairs: Pairs, in_favour: bool, segment: str | None = None) -> _Change:
-        found = shares(
-            pairs,
-            lambda baseline: baseline.share_if(errors_pass=not in_favour),
-            lambda candidate: candidate.share_if(errors_pass=in_favour),
-        )
-        return _Change(found.total(), *paired_test(found), segment)
-
-    def clearest_drop(whole: _Change, in_favour: bool) -> _Change | None:
-        if whole.is_significant_drop:
-            return whole
-        parts = [change(part, in_favour, name) for name, part in segments.items()]
-        adjusted = holm([part.p_value for part in parts])
-        parts = [part._replace(p_value=p_value) for part, p_value in zip(parts, adjusted, strict=True)]
-        return min(
-            (part for part in parts if part.is_significant_drop), key=lambda p: p.p_value, default=None
-        )
-
-    worst, best = change(pairs, in_favour=False), change(pairs, in_favour=True)
-    if not worst.cases:
-        return "undecided", "no case has a score on both sides"
-    if drop := clearest_drop(best, in_favour=True):
-        return "failed", f"a significant drop: {drop}"
-    possible_drop = None if worst == best else clearest_drop(worst, in_favour=False)
-    if not possible_drop and -worst.difference <= gate.max_drop + _ROUNDING:
-        return "passed", str(worst) + ("" if worst == best else ", with errors counted against it")
-    if worst != best:
-        return "undecided", f"errors could tip it: at worst {possible_drop or worst}"
-    return "undecided", f"too few cases to tell: {worst}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...schemas.judges import AuditSettings, Cause
 from ...schemas.outcome import Mark, Pattern, scorer_of
-from .gates import Side
+from .scopes import Side
 
 GroupKey = tuple[str, str]
 """A dataset and a scorer."""

@@ -8,25 +8,36 @@ from math import fsum
 from ...schemas.summary import Comparison, Rate, Reliability, ScoreChange
 from ..statistics.paired import Difference, holm, paired_difference
 from ..statistics.rates import clustered_standard_error, pass_all, pass_any, rate_interval
+from ..statistics.weighted import Estimate, weighted_rate
 from .scopes import Where
 from .tally import Counts, Meeting, Pairs, Tallies, Tally
 
 Share = Callable[[Counts], float | None]
 Shares = Counter[tuple[float, float]]
-_FEWEST_TESTABLE = 6  # cases; no change in fewer is significant
+FEWEST_TESTABLE = 6  # cases; no change in fewer is significant
 _LARGEST_K = 10
 
 
 def rate(tally: Tally) -> Rate:
     total, values = tally.total, tally.values
+    estimate = _traffic_rate(tally) if tally.drawn else None
     return Rate(
         total=sum(total),
         **total._asdict(),
-        pass_rate=total.share,
-        interval=rate_interval(_decided(tally)),
+        pass_rate=estimate.rate if estimate else total.share,
+        interval=estimate.interval if estimate else rate_interval(_decided(tally)),
+        weighted=bool(tally.drawn),
         mean=round(fsum(value * n for value, n in values.items()) / values.total(), 12) if values else None,
         minimum=min(values, default=None),
     )
+
+
+def _traffic_rate(tally: Tally) -> Estimate | None:
+    cases = Counter[tuple[float, float]]()
+    for (weight, counts), times in tally.weighted().items():
+        if counts.share is not None:
+            cases[weight * (counts.passed + counts.failed), counts.share] += times
+    return weighted_rate(cases)
 
 
 def reliability(tally: Tally, repeats: int, flaky_cases: list[str]) -> Reliability:
@@ -92,7 +103,7 @@ def tested_segments(tallies: Tallies, meeting: Meeting) -> Iterator[Where]:
     baseline, candidate, whole = meeting
     cases = tallies.pairs.get(meeting, Pairs()).total()
     for where in sorted(tallies.segments.get(whole, ()), key=lambda where: where.segment or ""):
-        if _FEWEST_TESTABLE <= tallies.pairs.get((baseline, candidate, where), Pairs()).total() < cases:
+        if FEWEST_TESTABLE <= tallies.pairs.get((baseline, candidate, where), Pairs()).total() < cases:
             yield where
 
 

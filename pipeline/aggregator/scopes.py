@@ -9,6 +9,8 @@ from ...schemas.suite import Suite
 from ...schemas.trial import Status, status_of
 from ...schemas.work import Profile
 
+Side = tuple[str, str | None]
+"""A target, and for a pairwise score its rival."""
 _UNSCORED = Mark("error")
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ...schemas.run import Run, RunSpec
-from ...schemas.summary import GateResult, Rate, Slice, Summary, Verdict
+from ...schemas.summary import GateResult, Rate, Slice, Summary, Trend, Verdict
 from ...schemas.trial import Layer
 from ...workers.kinds import scorer_kinds
 from ..review.gating import review_evidence
@@ -13,13 +13,15 @@ from .audit import Audits, distrusted
 from .audit_figures import audit_figures
 from .contests import Contests
 from .examples import Examples, Flaky
-from .gates import decide_gates
+from .gates import decide_gates, demands
 from .groups import GroupKey
 from .measures import comparison, rate, reliability, segment_comparisons
 from .notices import Lengths, family_notices
 from .scopes import Where
 from .tally import Tallies, tallied
+from .trends import Contrast
 from .usage import total_usage
+from .weeks import Weeks
 
 _BASELINE_ERROR_SHARE = 0.01
 
@@ -32,7 +34,8 @@ def summarize(results: Results) -> Summary:
     vouched, review, unfinished = tallies, review_evidence(results), audits.unfinished(tallies)
     if unfinished:
         vouched = tallied(spec, (distrusted(pattern, unfinished) for pattern in results.patterns()))
-    gates = decide_gates(spec, vouched, review)
+    weeks = Weeks(results, tallies, audits.groups)
+    gates = decide_gates(spec, vouched, review, weeks)
     targets = {name: rate(tallies.rates[name, Where()]) for name in spec.targets}
     usage = total_usage(results.spend())
     pairwise = list(contests.results(tallies))
@@ -56,7 +59,7 @@ def summarize(results: Results) -> Summary:
             comparison(tallies, (*pair, where))
             for where in scopes
             for pair in spec.pairs
-            if where == Where() or (*pair, where) in tallies.pairs
+            if (*pair, where) in tallies.pairs or (where == Where() and not tallies.sampled)
         ],
         slices=list(_slices(spec, tallies, scopes)),
         baseline=spec.baseline,
@@ -85,7 +88,18 @@ def summarize(results: Results) -> Summary:
             *spec.notices,
         ],
         review=review,
+        weeks=list(weeks.own.values()),
+        trends=list(_trends(spec, tallies, weeks)),
     )
+
+
+def _trends(spec: RunSpec, tallies: Tallies, weeks: Weeks) -> Iterator[Trend]:
+    """Of each sample as a whole, and of the parts that gates compare."""
+    wholes = [(target, Where(dataset)) for dataset in weeks.own for target in spec.targets]
+    gated = [(one.target or "", one.where) for one in demands(spec, tallies) if one.kind == "weekly"]
+    for target, where in dict.fromkeys(wholes + gated):
+        for reference in weeks.references(target, where):
+            yield Contrast(tallies, target, where, reference).trend()
 
 
 def is_sound(summary: Summary) -> bool:

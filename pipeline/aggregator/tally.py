@@ -35,10 +35,39 @@ class Counts(NamedTuple):
         return (self.passed + errors_pass * self.errored) / counted if counted else None
 
 
+class Drawn(NamedTuple):
+    """Of one sampled case."""
+
+    dataset: str
+    stratum: tuple[str, ...]
+    weight: float
+    counts: Counts
+
+
 @dataclass
 class Tally:
     cases: Counter[Counts] = field(default_factory=Counter)
     values: Counter[float] = field(default_factory=Counter)
+    drawn: Counter[Drawn] = field(default_factory=Counter)
+    """Those of the cases that were sampled from logs."""
+
+    def add(self, other: "Tally", profile: Profile) -> None:
+        self.cases.update(other.cases)
+        self.values.update(other.values)
+        for counts, times in other.cases.items() if profile.weight else ():
+            self.drawn[Drawn(profile.dataset, profile.stratum, profile.weight, counts)] += times
+
+    def weighted(self) -> Counter[tuple[float, Counts]]:
+        """Each sample's weights average 1, so that it does not drown the datasets beside it."""
+        means = {}
+        for dataset in {case.dataset for case in self.drawn}:
+            own = [(case.weight, n) for case, n in self.drawn.items() if case.dataset == dataset]
+            means[dataset] = fsum(weight * n for weight, n in own) / sum(n for _, n in own)
+        found = Counter({(1.0, counts): times for counts, times in self.cases.items()})
+        for case, times in self.drawn.items():
+            found[1.0, case.counts] -= times
+            found[case.weight / means[case.dataset], case.counts] += times
+        return +found
 
     @property
     def total(self) -> Counts:
@@ -61,6 +90,10 @@ class Tallies:
         self.segments: defaultdict[Where, set[Where]] = defaultdict(set)
         self.scopes: set[Where] = set()
         self.pairwise: set[str | None] = set()
+        self.sampled: set[str] = set()
+        """The datasets that are samples of traffic."""
+        self.feedback: defaultdict[tuple[str, str], defaultdict[str | None, Tally]]
+        self.feedback = defaultdict(lambda: defaultdict(Tally))
         self._spec, self._compared, self._rivals = spec, spec.pairs, spec.rivals
         self._measures = lru_cache(maxsize=4096)(self._measures_of)
         # Patterns that differ are mostly alike for any one measure, so they are spread over scopes together.
@@ -83,7 +116,7 @@ class Tallies:
 
     def settle(self) -> None:
         for (profile, measure), alike in self._waiting.items():
-            self._spread(self._measures(profile)[measure], alike)
+            self._spread(profile, measure, alike)
         self._waiting.clear()
 
     def completed(self, outcome: Outcome | None) -> Outcome:
@@ -102,7 +135,9 @@ class Tallies:
             (self.segments[where._replace(segment=None)] if where.segment else self.scopes).add(where)
         return found
 
-    def _spread(self, places: set[Where], alike: Counter[tuple[tuple[str, _Repeats], ...]]) -> None:
+    def _spread(
+        self, profile: Profile, measure: Measure, alike: Counter[tuple[tuple[str, _Repeats], ...]]
+    ) -> None:
         rates: defaultdict[str, Tally] = defaultdict(Tally)
         pairs = {pair: Pairs() for pair in self._compared}
         changes = {pair: Counter[float]() for pair in self._compared}
@@ -118,10 +153,14 @@ class Tallies:
                     pairs[pair][before.counts, after.counts] += times
                     if before.mean is not None and after.mean is not None:
                         changes[pair][round(after.mean - before.mean, 9)] += times
-        for where in places:
+        if profile.weight and measure == Measure():
+            self.sampled.add(profile.dataset)
             for target, tally in rates.items():
-                self.rates[target, where].cases.update(tally.cases)
-                self.rates[target, where].values.update(tally.values)
+                for label in profile.feedback or (None,):
+                    self.feedback[profile.dataset, target][label].add(tally, profile)
+        for where in self._measures(profile)[measure]:
+            for target, tally in rates.items():
+                self.rates[target, where].add(tally, profile)
             for pair in filter(pairs.get, self._compared):
                 self.pairs[*pair, where].update(pairs[pair])
                 if not where.segment:

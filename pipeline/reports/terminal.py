@@ -7,6 +7,7 @@ import click
 from ...schemas.summary import Comparison, Example, Interval, Slice, Summary, Usage
 from ..statistics.intervals import ALPHA
 from . import wording
+from .traffic import traffic_rows
 from .wording import one_line
 
 _COLOURS = {"passed": "green", "failed": "red", "incomplete": "yellow", "undecided": "yellow"}
@@ -15,7 +16,18 @@ _MOST_LISTED = 5
 
 
 def render_summary(summary: Summary) -> str:
-    sections = (_verdict, _gates, _comparisons, _pairwise, _rates, _repeats, _judges, _examples, _footer)
+    sections = (
+        _verdict,
+        _gates,
+        _comparisons,
+        _traffic,
+        _pairwise,
+        _rates,
+        _repeats,
+        _judges,
+        _examples,
+        _footer,
+    )
     return "\n\n".join(filter(None, ("\n".join(section(summary)) for section in sections)))
 
 
@@ -28,7 +40,7 @@ def table(rows: Sequence[Sequence[object]], indent: str = "  ") -> Iterator[str]
 
 def usage_lines(usage: Usage) -> Iterator[str]:
     rows = [
-        (part.name if part.role == "target" else f"{part.name}, {part.role} judge", part.model,
+        (wording.spender(part), part.model,
          f"{part.calls:,} calls", f"{part.cached:,} cached", wording.cost_of(part))
         for part in usage.parts
     ]  # fmt: skip
@@ -72,7 +84,7 @@ def _comparisons(summary: Summary) -> Iterator[str]:
         if whole.scores:
             yield f"  Mean scores: {wording.change(whole.scores)}"
         yield from table(_moved_parts(summary, whole))
-    if (old := summary.baseline) and (old.added or old.removed or old.edited):
+    if summary.comparisons and (old := summary.baseline) and (old.added or old.removed or old.edited):
         yield f"  Not paired with that run: {old.added} cases added, {old.removed} removed, {old.edited} edited."
 
 
@@ -94,6 +106,12 @@ def _moved_parts(summary: Summary, whole: Comparison) -> list[tuple[str, str]]:
         )
         for part in (*aspects, *segments[:_MOST_LISTED])
     ]
+
+
+def _traffic(summary: Summary) -> Iterator[str]:
+    for week in summary.weeks:
+        yield f"{_heading(one_line(week.dataset))}  {wording.week(week)}"
+        yield from table(list(traffic_rows(summary, week)))
 
 
 def _pairwise(summary: Summary) -> Iterator[str]:
@@ -148,7 +166,7 @@ def _judges(summary: Summary) -> Iterator[str]:
                 (name, f"people would give {_estimate(one.rate, one.interval)}, from {one.labels} labels")
             )
     if rows or summary.notices:
-        yield _heading("Judges")
+        yield _heading("Judges" if rows or not summary.weeks else "Notes")
     yield from table(rows)
     yield from (f"  Note: {one_line(notice)}." for notice in summary.notices)
 

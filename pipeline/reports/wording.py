@@ -1,8 +1,19 @@
 """Figures in words, the same in every report."""
 
 import re
+import time
 
-from ...schemas.summary import Audit, Comparison, Contest, Interval, Scope, ScoreChange
+from ...schemas.summary import (
+    Audit,
+    Comparison,
+    Contest,
+    Interval,
+    QualityChange,
+    Scope,
+    ScoreChange,
+    Trend,
+    Week,
+)
 from ...schemas.usage import Spend
 from ..statistics.intervals import ALPHA
 
@@ -35,6 +46,12 @@ def cost_of(spend: Spend) -> str:
     return dollars(None if spend.unpriced else spend.cost_usd)
 
 
+def spender(spend: Spend) -> str:
+    if spend.role == "target":
+        return spend.name
+    return f"{spend.name}, " + ("embeddings" if spend.role == "embedding" else f"{spend.role} judge")
+
+
 def duration(seconds: float) -> str:
     for unit, size in (("days", 86_400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * size:
@@ -51,10 +68,35 @@ def scope_name(scope: Scope) -> str:
 def change(comparison: Comparison | ScoreChange) -> str:
     if comparison.difference is None or comparison.interval is None or comparison.p_value is None:
         return "no case has a verdict on both sides"
-    low, high = comparison.interval
-    figures = f"{comparison.difference * 100:+.1f} points ({low * 100:+.1f} to {high * 100:+.1f})"
     counts = f"{comparison.improved} improved, {comparison.regressed} regressed, p = {comparison.p_value:.3g}"
-    return f"{figures}; {counts}"
+    return f"{points(comparison.difference, comparison.interval)}; {counts}"
+
+
+def points(difference: float, interval: Interval) -> str:
+    return f"{difference * 100:+.1f} points ({interval[0] * 100:+.1f} to {interval[1] * 100:+.1f})"
+
+
+def week(found: Week) -> str:
+    days = [time.strftime("%Y-%m-%d", time.gmtime(at)) for at in (found.since, found.until) if at is not None]
+    span = f", {' to '.join(days)} UTC" if days else ""
+    return f"{found.cases:,} cases weighted to stand for {found.requests:,} requests{span}"
+
+
+def quality_change(found: QualityChange) -> str:
+    return f"{points(found.difference, found.interval)}, p = {found.p_value:.3g}" + (
+        " after Holm" if found.segment else ""
+    )
+
+
+def trend(found: Trend) -> str:
+    count = len(found.earlier_runs)
+    if found.quality is None:
+        return "not compared: " + (
+            "no stratum has verdicts on both sides" if count else "no earlier week to go by"
+        )
+    finding = "no significant change" if found.finding == "no change" else found.finding
+    earlier = "an earlier week" if count == 1 else f"{count} earlier weeks"
+    return f"{finding}: {percent(found.after)}, against {percent(found.before)} in {earlier}"
 
 
 def contest(found: Contest) -> str:

@@ -108,7 +108,7 @@ class Items:
         fields, output = job.case.fields, trial.output
         names = [*_SHOWN, *(judged.show if judged else ())]
         if judged is None and job.case.input is None:  # the question is in fields that a prompt puts together
-            names += sorted(fields.keys() - {"id", "tags"} - self._output_fields)
+            names += sorted(fields.keys() - {"id", "tags"} - self.output_fields)
         shown = {name: fields.get(name) for name in names}
         if judged and "value" in judged.model_fields_set:  # a reference from some other field
             shown["reference"] = judged.expectation(job.case)
@@ -117,7 +117,7 @@ class Items:
         return Item(self.spec.suite.name, job.dataset, job.case, trial, scorer, judged, shown)
 
     @cached_property
-    def _output_fields(self) -> set[str]:
+    def output_fields(self) -> set[str]:
         return {
             name for target in self.spec.suite.targets.values() for name in make_target(target).output_fields
         }

@@ -26,8 +26,9 @@ from .rejects import describe
 from .scan import Scan
 from .times import iso_time
 
-# A log must not set these: `scorers` could even make a run execute code.
-_RESERVED = ("weight", "stratum", "masked", "scorers")
+# A log must not set these: `scorers` could even make a run execute code, and a dataset's
+# `reference` or `target` is its right answer.
+_RESERVED = ("weight", "stratum", "masked", "scorers", "promoted", "reference", "target")
 
 
 class Sample(NamedTuple):

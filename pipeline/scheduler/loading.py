@@ -6,43 +6,56 @@ from pathlib import Path
 
 from ...schemas.base import as_text
 from ...schemas.case import Case
+from ...schemas.dataset import is_sampled
 from ...schemas.errors import FieldError, InputError, choices
 from ...schemas.gate import Gate
 from ...schemas.run import Selection
 from ...schemas.validation import at
 from ...schemas.work import Job, Profile
 from ...workers.judges.judged import Judged
+from ...workers.kinds import scorer_kinds
 from ...workers.plan import Plan, Step
 from ...workers.templates import fields_used
-from ..datasets.cases import read_cases
+from ..datasets.cases import Row, read_cases
+from ..sampling.dataset import drawn_rows, with_traffic
 from ..store.intake import Entry
 
 _LENGTH_BOUNDS = (100, 500, 2000, 10_000)
 _LENGTHS = ("under 100", "of 100 to 499", "of 500 to 1,999", "of 2,000 to 9,999", "of 10,000 or more")
 _LENGTH_SEGMENTS = [f"input {length} characters" for length in _LENGTHS]
+_MOST_CHOICES = 100
 _MOST_SEGMENTS = 200  # of one field
 
 
 def dataset_entries(plan: Plan, folder: Path) -> Iterator[Entry]:
     suite, selection = plan.spec.suite, plan.spec.selection
-    uses = fields_used([suite.targets, suite.scorers]) | plan.shown_fields | set(suite.segments)
-    gates = _UnmatchedGates(plan)
+    gates, tags = _UnmatchedGates(plan), _UnmatchedTags(plan)
     values: dict[str, set[str]] = {field: set() for field in suite.segments}
-    selected = 0
+    selected = scored = False
     for name, dataset in suite.datasets.items():
         wanted = not selection.datasets or name in selection.datasets
-        room, file = selection.limit or float("inf"), str(folder / dataset.path)
-        for line, case, named in read_cases(dataset, folder, uses=uses, outputs=plan.output_fields):
-            # Cases that are not selected are read only while they might yet match a gate.
-            if not (wanted and room) and not gates.could_match(name):
+        if dataset.sample and not wanted:  # too costly to draw only to match gates against
+            gates.excuse(name)
+            continue
+        room, sampled = selection.limit or float("inf"), None
+        file = f"the sample '{name}'" if dataset.sample else str(folder / dataset.path)
+        for line, case, named in _rows(plan, name, folder):
+            # Cases that are not selected are read only while they might yet match a gate or a --tag.
+            if not (wanted and (room or tags.asked)) and not gates.could_match(name):
                 break
             take = (
                 wanted
                 and room > 0
                 and (not selection.tags or any(tag in selection.tags for tag in case.tags))
             )
-            profile = _profile(plan, name, case, f"{file}:{line}", rehearse=take)
+            profile = case_profile(plan, name, case, f"{file}:{line}", rehearse=take)
+            if sampled is (not profile.weight):
+                problem = "only some cases have a sample's weight, stratum and masked"
+                raise InputError(f"{file}:{line}: {problem}; move the others to a dataset of their own")
+            sampled = bool(profile.weight)
             gates.see(profile)
+            if wanted:
+                tags.see(profile)
             for field, seen in values.items():
                 seen.update(_segments_by(field, case))
                 if len(seen) > _MOST_SEGMENTS:
@@ -50,30 +63,57 @@ def dataset_entries(plan: Plan, folder: Path) -> Iterator[Entry]:
                     raise FieldError(("segments",), problem)
             if take:
                 room -= 1
-                selected += 1
+                selected, scored = True, scored or bool(profile.scorers)
                 yield Entry(profile, case, file, line, named)
+    tags.refuse(selected=selected)
     gates.refuse()
     if (unseen := [field for field, seen in values.items() if not seen]) and selection == Selection():
         raise FieldError(("segments",), f"no case has the field '{unseen[0]}'; correct or remove it")
-    if not selected:
-        raise InputError(
-            f"no case is selected: none of those datasets has the tag {' or '.join(selection.tags)}"
-        )
+    if not scored:
+        raise FieldError(("scorers",), f"no selected case has a scorer; {_scoring_fix(plan)}")
+
+
+def _rows(plan: Plan, name: str, folder: Path) -> Iterable[Row]:
+    suite, selection, dataset = plan.spec.suite, plan.spec.selection, plan.spec.suite.datasets[name]
+    uses = fields_used([suite.targets, suite.scorers]) | plan.shown_fields | set(suite.segments)
+    if not (settings := dataset.sample):
+        return read_cases(dataset, folder, uses=uses, outputs=plan.output_fields)
+    if selection.limit and not selection.tags:  # a sample's first cases would be only its first hours
+        settings = settings.model_copy(update={"size": min(settings.size, selection.limit)})
+    with at("datasets", name, "sample"):
+        rows, left_out = drawn_rows(settings, folder, uses=uses, outputs=plan.output_fields)
+    if left_out:
+        plan.notices[f"sample@{name}"] = f"the sample {name} leaves out: {left_out}"
+    return rows
+
+
+def _scoring_fix(plan: Plan) -> str:
+    if not plan.steps:
+        return f"add one with a `type`, and {choices('', scorer_kinds())}"
+    names = ", ".join(step.name for step in plan.steps)
+    return (
+        f"widen the `datasets` or `tags` of {names}, or for unlabelled cases add one that needs no reference"
+    )
 
 
 def stored_entries(plan: Plan, jobs: Iterable[Job], run_id: str) -> Iterator[Entry]:
     for job in jobs:
         place = f"run {run_id}, case '{job.case.id}'"
-        yield Entry(_profile(plan, job.dataset, job.case, place, rehearse=True), job.case, run_id, 0)
+        yield Entry(case_profile(plan, job.dataset, job.case, place, rehearse=True), job.case, run_id, 0)
 
 
-def _profile(plan: Plan, dataset: str, case: Case, place: str, *, rehearse: bool) -> Profile:
+def case_profile(plan: Plan, dataset: str, case: Case, place: str, *, rehearse: bool) -> Profile:
     try:
         steps: list[Step] = plan.steps_for(dataset, case)
         if rehearse:
             plan.rehearse(case, steps)
+        profile = _profile(plan, dataset, case, steps)
+        return with_traffic(profile, case) if is_sampled(case) else profile
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def _profile(plan: Plan, dataset: str, case: Case, steps: list[Step]) -> Profile:
     segments = [_LENGTH_SEGMENTS[bisect(_LENGTH_BOUNDS, len(as_text(case.input or "")))]]
     for field in plan.spec.suite.segments:
         segments += _segments_by(field, case)
@@ -107,6 +147,41 @@ def _check_fit(gate: Gate, profile: Profile) -> None:
         raise InputError(f"min_kappa measures a judge, and '{gate.scorer}' asks none")
 
 
+class _UnmatchedTags:
+    """A misspelled tag would leave cases unscored, or out of the run, and the verdict green."""
+
+    def __init__(self, plan: Plan) -> None:
+        selection = plan.spec.selection
+        whole = not (selection.datasets or selection.tags or selection.limit)
+        self.asked = dict.fromkeys(selection.tags)
+        self._scorers = {step.name: step.scorer for step in plan.steps if whole and step.scorer.tags}
+        self._tags: set[str] = set()
+
+    def see(self, profile: Profile) -> None:
+        if not (self.asked or self._scorers):
+            return
+        for tag in profile.tags:
+            self.asked.pop(tag, None)
+        for name, scorer in list(self._scorers.items()):
+            # A sample may lack a tag by chance.
+            matches = profile.weight or any(tag in profile.tags for tag in scorer.tags)
+            if matches and (not scorer.datasets or profile.dataset in scorer.datasets):
+                del self._scorers[name]
+        if len(self._tags) < _MOST_CHOICES:
+            self._tags.update(profile.tags)
+
+    def refuse(self, *, selected: bool) -> None:
+        for tag in self.asked:
+            problem = f"none of those datasets has the tag '{tag}'; {choices(tag, self._tags)}"
+            raise InputError(f"--tag: {problem}" if selected else f"--tag: no case is selected: {problem}")
+        for name, scorer in self._scorers.items():
+            tag = scorer.tags[0]
+            fix = "widen its `datasets`" if tag in self._tags else choices(tag, self._tags)
+            raise FieldError(
+                ("scorers", name, "tags"), f"no case that it could score has the tag '{tag}'; {fix}"
+            )
+
+
 class _UnmatchedGates:
     """A gate that matches no case would never fail, so it is a mistake in the suite."""
 
@@ -119,6 +194,11 @@ class _UnmatchedGates:
     def could_match(self, dataset: str) -> bool:
         return any(gate.dataset in (None, dataset) for gate in self._gates.values())
 
+    def excuse(self, dataset: str) -> None:
+        self._gates = {
+            index: gate for index, gate in self._gates.items() if gate.dataset not in (None, dataset)
+        }
+
     def see(self, profile: Profile) -> None:
         if self._gates:
             for index, gate in list(self._gates.items()):
@@ -127,7 +207,7 @@ class _UnmatchedGates:
                         _check_fit(gate, profile)
                     del self._gates[index]
             self._scorers.update(profile.scorers)
-            if len(self._tags) < 100:
+            if len(self._tags) < _MOST_CHOICES:
                 self._tags.update(profile.tags)
 
     def refuse(self) -> None:

@@ -12,6 +12,7 @@ from ...schemas.case import Case
 from ...schemas.judges import Cause
 from ...schemas.outcome import Pattern, decode_outcome, decode_profile, encode_outcome
 from ...schemas.run import Run
+from ...schemas.summary import Week
 from ...schemas.trial import Output, Score, Trial
 from ...schemas.usage import Spend
 from ...schemas.work import Delivery, Job
@@ -148,6 +149,37 @@ class Results:
     @property
     def simulated(self) -> bool:
         return self.run.spec.simulated_outputs or any(row.simulated for row in self.spend())
+
+    def span(self, dataset: str) -> tuple[float | None, float | None]:
+        """The times of a sample's first and last case."""
+        query = (
+            "SELECT min(time), max(time) FROM (SELECT round((julianday(json_extract(body, '$.timestamp'))"
+            " - julianday('1970-01-01')) * 86400, 3) AS time FROM cases WHERE run = ? AND dataset = ?)"
+        )
+        return self.db.execute(query, (self.run.key, dataset)).fetchone()
+
+    def instruments(self, dataset: str) -> list[tuple[str, str, bool]]:
+        """Each score's name and fingerprint, and whether it is advisory."""
+        query = (
+            "SELECT DISTINCT s.key, json_extract(s.value, '$.fingerprint'),"
+            " coalesce(json_extract(s.value, '$.advisory'), 0) FROM cases CROSS JOIN outcomes USING (run, position)"
+            " CROSS JOIN trials USING (run, position), json_each(scores) s"
+            " WHERE run = ? AND dataset = ? AND revision ORDER BY 1, 2, 3"
+        )
+        return self.db.execute(query, (self.run.key, dataset)).fetchall()
+
+    def other_weeks(self, dataset: str) -> Iterator[tuple["Results", Week]]:
+        """The suite's other samples under this name, newest run first: the sound ones, and the baseline's."""
+        spec = self.run.spec
+        columns = ("key", "id", "suite_path", "phase", "started_at", "verdict")
+        for *plain, other, week in self.db.execute(
+            f"SELECT r.{', r.'.join(columns)}, spec, w.value FROM runs r, json_each(summary, '$.weeks') w"
+            " WHERE (suite = ? AND sound OR r.id = ?) AND NOT scratch AND r.key != ?"
+            " AND json_extract(w.value, '$.dataset') = ? ORDER BY r.key DESC",
+            (spec.suite.name, spec.baseline and spec.baseline.run_id, self.run.key, dataset),
+        ).fetchall():
+            run = Run(**dict(zip(columns, plain, strict=True)), spec=orjson.loads(other))
+            yield Results(self.db, run), Week.model_validate_json(week)
 
     def patterns(self) -> Iterator[Pattern]:
         """Every case once, grouped with those near it that came out the same."""
