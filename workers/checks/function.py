@@ -2,13 +2,15 @@
 
 import copy
 import inspect
+from abc import abstractmethod
 from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
 from pydantic import Field
 
-from ...schemas.base import storable
+from ...schemas.base import Json, storable
+from ...schemas.case import Case
 from ...schemas.errors import InputError, RunStopped
 from ...schemas.trial import Score
 from ...schemas.validation import at
@@ -17,20 +19,18 @@ from ..toolbox import Toolbox
 from ..user_code import Reference, describe, run_function
 
 
-class Function(Scorer):
-    """Calls `function(output, case)` with the answer's text and the case's fields.
-
-    It returns a bool or a number from 0 to 1, alone or in a pair with a reason.
-    A failed `assert` is a fail; any other exception is an error.
-    """
-
-    kind = "python"
+class UserFunction(Scorer):
     function: Reference
-    min: float = Field(default=1, gt=0, le=1)
-    """The number that passes."""
     timeout_s: float = Field(default=60, gt=0)
     _function: Callable[..., Any]
     _code: dict[str, str]
+
+    @abstractmethod
+    def score_of(self, returned: Any) -> Score:
+        """From what the function returned, or from its AssertionError."""
+
+    def second_argument(self, case: Case) -> Json:
+        return case.fields
 
     def set_up(self, toolbox: Toolbox) -> None:
         with at("function"):
@@ -46,21 +46,35 @@ class Function(Scorer):
     async def score(self, subject: Subject) -> Score:
         if subject.known and subject.known.status != "error":
             return subject.known
-        fields = copy.deepcopy(subject.case.fields)  # other scorers read them too
+        fields = copy.deepcopy(self.second_argument(subject.case))  # other scorers read them too
         try:
             async with subject.caller.brake.deadline(self.timeout_s):
                 returned = await run_function(self._function, subject.output.text, fields)
         except AssertionError as error:
-            returned = (False, str(error) or "an assertion failed")
+            returned = error
         except RunStopped:
             raise
         except TimeoutError:
             return Score(status="error", reason=f"{self.function} took over {self.timeout_s:g} s")
         except (Exception, SystemExit) as error:
             return Score(status="error", reason=storable(f"{self.function} raised {describe(error)}"))
-        return self.oriented(self._score_of(returned))
+        return self.score_of(returned)
 
-    def _score_of(self, returned: Any) -> Score:
+
+class Function(UserFunction):
+    """Calls `function(output, case)` with the answer's text and the case's fields.
+
+    It returns a bool or a number from 0 to 1, alone or in a pair with a reason.
+    A failed `assert` is a fail; any other exception is an error.
+    """
+
+    kind = "python"
+    min: float = Field(default=1, gt=0, le=1)
+    """The number that passes."""
+
+    def score_of(self, returned: Any) -> Score:
+        if isinstance(returned, AssertionError):
+            returned = (False, str(returned) or "an assertion failed")
         is_pair = isinstance(returned, tuple) and len(returned) == 2
         value: Any
         value, reason = returned if is_pair else (returned, f"returned {returned!r}")
@@ -68,4 +82,4 @@ class Function(Scorer):
         if not (isinstance(value, Real) and 0 <= float(value) <= 1):
             problem = f"{self.function} returned {value!r:.80}, not a bool or a number from 0 to 1"
             return Score(status="error", reason=storable(problem))
-        return Score.of(float(value) >= self.min, storable(str(reason)), float(value))
+        return self.oriented(Score.of(float(value) >= self.min, storable(str(reason)), float(value)))

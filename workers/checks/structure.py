@@ -1,5 +1,6 @@
 """Checks on the answer as JSON."""
 
+import json
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ from .values import Wanted, is_blank, listed, quoted, required, required_texts
 _STEP = re.compile(r"""\[("[^"]*"|'[^']*')\]|([^.\[\]]+)""")
 _FENCED = re.compile(r"```[A-Za-z]*\s(.*)```", re.DOTALL)
 _DECIMAL = re.compile(r"-?[0-9]*(\.[0-9]+|(\.[0-9]+|[0-9])[eE][-+]?[0-9]+)")
+_OBJECT_START = re.compile(r'\{\s*["}]')
+_MOST_OBJECTS = 200  # each try may read the whole answer
 ABSENT: Any = object()
 
 
@@ -137,6 +140,26 @@ class ValidJson(JsonCheck):
         if error := next(self.validator.iter_errors(data), None):
             return Score.of(False, f"at {error.json_path}: {error.message[:300]}")
         return Score.of(True, "follows the schema")
+
+
+class ContainsJson(ValidJson):
+    """A JSON object stands somewhere in the answer, and follows the schema if there is one."""
+
+    kind = "contains_json"
+
+    def check(self, output: Output, expected: None) -> Score:
+        score, end = Score.of(False, "holds no JSON object"), 0
+        for _ in range(_MOST_OBJECTS):
+            if not (start := _OBJECT_START.search(output.text, end)):
+                return score
+            try:
+                end = json.JSONDecoder().raw_decode(output.text, start.start())[1]
+                score = self.check_data(parse_json(output.text[start.start() : end]), None)
+            except (ValueError, RecursionError, NotJson):
+                end = start.start() + 1
+            if score.status == "pass":
+                return score
+        return Score(status="error", reason=f"gave up after {_MOST_OBJECTS} places that look like JSON")
 
 
 class JsonField(JsonCheck):

@@ -9,8 +9,13 @@ from ...schemas.base import as_text
 from ...schemas.case import Case
 from ...schemas.trial import Output, Score
 from ..scorer import Check
+from ..templates import fields_used
 from .structure import NotJson, parse_json, same_json
 from .values import Wanted, listed, quoted, required, required_texts
+
+
+class Alternatives(list[str]):
+    """Answers of which any is right."""
 
 
 class TextCheck(Check):
@@ -23,6 +28,11 @@ class TextCheck(Check):
         # é is é whether it is stored as one code point or two.
         text = unicodedata.normalize("NFKC" if self.ignore_width else "NFC", text)
         return (text.casefold() if self.ignore_case else text).replace("\r\n", "\n")
+
+    def alternatives(self, case: Case) -> Alternatives | None:
+        if case.fields.get("expected_any") is True and fields_used(self.value) == {"expected"}:
+            return Alternatives(required_texts(self.value, case))
+        return None
 
     def split(self, items: list[str], text: str) -> tuple[list[str], list[str]]:
         """The items that the text holds, and those that it lacks."""
@@ -39,7 +49,7 @@ class Equals(TextCheck):
     """Ignore white space at both ends."""
 
     def expectation(self, case: Case) -> Any:
-        return required(self.value, case)
+        return self.alternatives(case) or required(self.value, case)
 
     def check(self, output: Output, expected: Any) -> Score:
         if self._equal(output.text, expected):
@@ -47,6 +57,8 @@ class Equals(TextCheck):
         return Score.of(False, f"expected {quoted(expected)}, got {quoted(output.text)}")
 
     def _equal(self, text: str, expected: Any) -> bool:
+        if isinstance(expected, Alternatives):
+            return any(self._equal(text, answer) for answer in expected)
         if isinstance(expected, list | dict):
             try:
                 return same_json(parse_json(text), expected, typed_decimals=True)
@@ -64,14 +76,32 @@ class Contains(TextCheck):
     """By default all; with `negate` any, so that each item of a forbidden list is forbidden."""
 
     def expectation(self, case: Case) -> list[str]:
-        return required_texts(self.value, case)
+        return self.alternatives(case) or required_texts(self.value, case)
 
     def check(self, output: Output, expected: list[str]) -> Score:
         found, missing = self.split(expected, output.text)
-        any_will_do = self.match == "any" or (self.match is None and self.negate)
+        any_by_default = self.negate or isinstance(expected, Alternatives)
+        any_will_do = self.match == "any" or (self.match is None and any_by_default)
         if found and (any_will_do or not missing):
             return Score.of(True, f"contains {listed(found)}")
         return Score.of(False, f"lacks {listed(missing)}")
+
+
+class StartsWith(TextCheck):
+    """The answer begins with the value, or with any item of a list."""
+
+    kind = "starts_with"
+    trim: bool = True
+    """Ignore white space before the answer."""
+
+    def expectation(self, case: Case) -> list[str]:
+        return required_texts(self.value, case)
+
+    def check(self, output: Output, expected: list[str]) -> Score:
+        text = self.normal(output.text.lstrip() if self.trim else output.text)
+        if found := [item for item in expected if text.startswith(self.normal(item))]:
+            return Score.of(True, f"starts with {quoted(found[0])}")
+        return Score.of(False, f"expected it to start with {listed(expected)}, got {quoted(output.text)}")
 
 
 class Recall(TextCheck):
