@@ -13,18 +13,21 @@ from ...schemas.errors import FieldError, InputError
 from .columns import MISSING, check_columns, look_up, without
 from .fields import parse_cell, parse_input_cell, read_id, read_input, read_tags, scalar_text
 from .names import folded
+from .other_tools import (
+    METADATA,
+    OTHER_NAMES,
+    join_deepeval_trace,
+    lift_metadata,
+    read_alternatives,
+    unwrap_item,
+)
 from .rows import TABLE_ENDINGS, read_rows
 from .typed_numbers import as_settings, with_floats
 
 _TOOL_FIELDS = ("expected_tools", "expected_args")
 _STRUCTURED = ("context", "rubric_criteria", "scorers", *_TOOL_FIELDS)
 _DECLARED = ("id", "input", "expected", "tags", "expected_output_pattern", "expected_behavior", *_STRUCTURED)
-# The names in DeepEval, Ragas, Inspect and OpenAI Evals. The first that a row has wins.
-_OTHER_NAMES = {
-    "input": ("user_input", "question"),
-    "expected": ("expected_output", "reference", "ground_truth", "ground_truths", "target", "ideal"),
-    "context": ("retrieval_context", "retrieved_contexts", "contexts"),
-}
+KNOWN_FIELDS = (*_DECLARED, *(name for names in OTHER_NAMES.values() for name in names))
 _ID_LENGTH = 16
 _NOT_IDS = ("", "total", "totals", "grand total", "sum", "average")
 
@@ -60,11 +63,10 @@ class _CaseBuilder:
         self, columns: dict[str, str], uses: Collection[str], outputs: Collection[str], *, table: bool
     ) -> None:
         roots = [column.partition(".")[0] for column in columns.values()]
-        other_names = [name for names in _OTHER_NAMES.values() for name in names]
         wanted = [*sorted(outputs), *sorted(uses)]
         # The reader is given one spelling of each name, and the others are copied from that.
         spelling: dict[str, str] = {}
-        for name in (*_DECLARED, *other_names, *columns.values(), *roots, *wanted):
+        for name in (*KNOWN_FIELDS, *columns.values(), *roots, *wanted):
             spelling.setdefault(folded(name), name)
         self.known = list(spelling.values())
         self._columns = columns
@@ -74,12 +76,14 @@ class _CaseBuilder:
             if (known := spelling[folded(name)]) != name
         }
         self._table = table
+        self._unwraps = "item" not in roots
+        self._uses = sorted({*uses} - {*_DECLARED})
         self._outputs = {*outputs, *(columns[name] for name in outputs if name in columns)}
         self._outputs |= {self._respelled[name] for name in self._outputs if name in self._respelled}
         self._optional = frozenset(_DECLARED) - self._outputs
         self._fills = {
             name: field
-            for field, names in _OTHER_NAMES.items()
+            for field, names in OTHER_NAMES.items()
             for name in names
             if field not in columns and name not in self._outputs
         }
@@ -94,15 +98,20 @@ class _CaseBuilder:
         return row
 
     def build(self, row: Json) -> tuple[Case, bool]:
+        derived = unwrap_item(row) if "item" in row and self._unwraps else []
+        if not row.keys().isdisjoint(METADATA):
+            derived += lift_metadata(row, self._uses)
+        if "tools_called" in row and "actual_output" in self._outputs:
+            derived += join_deepeval_trace(row)
         if self._respelled:
             self.respell(row)
         if self._columns:
             self._map_columns(row)
-        has_input_column = self._table and (
-            "input" in row or not row.keys().isdisjoint(_OTHER_NAMES["input"])
-        )
+        has_input_column = self._table and ("input" in row or not row.keys().isdisjoint(OTHER_NAMES["input"]))
         self._drop_empty(row)
         copied = () if self._fills.keys().isdisjoint(row) else self._fill_from_other_names(row)
+        if copied:
+            derived += [*copied, *read_alternatives(row, copied)]
         if self._table:
             _parse_cells(row)
         _read_own_fields(row)
@@ -112,7 +121,7 @@ class _CaseBuilder:
             )
         named = bool(row.get("id"))
         if not named:
-            row["id"] = self._content_id(row, copied)
+            row["id"] = self._content_id(row, derived)
         try:
             return Case.model_validate(row), named
         except ValidationError as error:  # only `scorers` is still unchecked
@@ -164,7 +173,7 @@ def _canonical(value: object) -> str:
 
 
 def _parse_cells(row: Json) -> None:
-    for name in (*_STRUCTURED, *_OTHER_NAMES["context"]):
+    for name in (*_STRUCTURED, *OTHER_NAMES["context"]):
         if isinstance(row.get(name), str):
             row[name] = parse_cell(name, row[name])
     if isinstance(row.get("input"), str):

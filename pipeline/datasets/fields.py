@@ -8,11 +8,13 @@ import orjson
 
 from ...schemas.base import as_text
 from ...schemas.errors import FieldError, choices
+from ...schemas.traces import is_trace, read_trace
 from .json_file import Refused, parse_json
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _LIST_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
 _MESSAGE_KEY = re.compile(r"""["'](content["']\s*:|role["']\s*:\s*["'](system|user|assistant))""")
+_HUMAN_MESSAGE = re.compile(r'"type"\s*:\s*"human"')
 # `[1] A source` is prose, but this can only be an attempt at a list or an object.
 _MEANT_AS_JSON = re.compile(r"""\s*(\[\s*["'{]|\{\s*["'])""")
 
@@ -44,7 +46,9 @@ def parse_cell(name: str, text: str) -> Any:
 
 def parse_input_cell(text: str) -> Any:
     """Only chat messages are parsed: other JSON may be the very text to send."""
-    is_chat = _LIST_OF_OBJECTS.match(text) and "role" in text and _MESSAGE_KEY.search(text)
+    is_chat = _LIST_OF_OBJECTS.match(text) and (
+        ("role" in text and _MESSAGE_KEY.search(text)) or _HUMAN_MESSAGE.search(text)
+    )
     return parse_cell("input", text) if is_chat else text
 
 
@@ -58,6 +62,11 @@ def read_input(value: Any) -> Any:
     if isinstance(value, list):
         if not value:
             raise FieldError(("input",), "is an empty list; give text or at least one chat message")
+        if is_trace(value) and not any("role" in message for message in value):  # Ragas, LangChain
+            try:
+                value = read_trace(value).messages or value
+            except ValueError as error:
+                raise FieldError(("input",), str(error)) from None
         for index, message in enumerate(value):
             _check_message(message, index)
     return value if isinstance(value, list | dict) else scalar_text(value)
