@@ -2,10 +2,11 @@ from contextlib import closing
 
 import pytest
 from harness import numbered_cases, wait_until
-from judging import BOTH, PAIRWISE, answered, judged_suite, number, recorded
+from judging import BOTH, PAIRWISE, RUBRIC, answered, judged_suite, number, recorded
 from scraping import Scrape
 
 from evalfleet.pipeline.scheduler.preparing import Options, new_run
+from evalfleet.pipeline.simulator import Answer
 from evalfleet.pipeline.store.database import connect
 from evalfleet.pipeline.store.store import Store
 from evalfleet.schemas.usage import Spend
@@ -216,3 +217,30 @@ def test_a_scrape_takes_no_more_steps_for_a_longer_history(project, monkeypatch)
     for _ in range(3):
         project.run()
     assert scrape_steps() == first > 0
+
+
+@pytest.fixture
+def short_pauses(monkeypatch, quick_retries):
+    monkeypatch.setattr("evalfleet.pipeline.batch.transport.Batched._pause_s", lambda *_: 0.01)
+
+
+def test_waiting_for_a_batch_is_no_error_and_no_second_trial(project, simulator, short_pauses):
+    simulator.script = lambda call: call.verdict(True) if call.model != "bot" else None
+    cases = numbered_cases(40)
+    cases[0]["expected"] = "something else"
+    project.suite(cases, judges=BOTH, scorers={"mentions": {"type": "contains"}, "good": RUBRIC})
+    assert project.run("--batch").json["audits"][0]["sampled"] == 30
+    scrape = Scrape.of(project)
+    assert [scrape.total("trials_total", status=status) for status in ("pass", "fail", "error")] == [39, 1, 0]
+    assert (scrape.total("calls_total"), scrape.total("call_duration_seconds_count")) == (40 + 40 + 30, 0)
+
+
+@pytest.mark.parametrize("options", [(), ("--batch",)])
+def test_a_providers_errors_count(project, simulator, short_pauses, options):
+    simulator.script = lambda call: Answer(status=500) if "word0" in call.text else None
+    project.suite(numbered_cases(5))
+    assert project.run(*options).json["targets"]["bot"]["errored"] == 1
+    scrape = Scrape.of(project)
+    assert scrape.total("trials_total", status="pass") == 4
+    assert scrape.total("trials_total", status="error") >= scrape.total("suite_trials", status="error") == 1
+    assert scrape.total("retries_total") > 0
