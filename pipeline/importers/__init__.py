@@ -1,0 +1,1 @@
+"""Turns a promptfoo configuration into a suite with the same meaning."""

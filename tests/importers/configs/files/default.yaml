@@ -1,0 +1,1 @@
+assert: [{type: not-regex, value: "^\\s*$"}]
