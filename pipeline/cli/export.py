@@ -1,4 +1,4 @@
-import sys
+from pathlib import Path
 
 import click
 
@@ -7,14 +7,26 @@ from . import _options
 
 @click.command()
 @_options.run_name
-def export(run_name: str | None) -> None:
-    """Print a run's trials, one JSON line each."""
+@click.option(
+    "--format", "kind", type=click.Choice(["jsonl", "csv"]),
+    help="By default csv for a file that ends in .csv, and otherwise jsonl.",
+)  # fmt: skip
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="By default, standard output.")
+def export(run_name: str | None, kind: str | None, out: Path | None) -> None:
+    """Print a run's trials, one JSON line or CSV row each."""
     import orjson
 
-    from ..reports.export import trial_records
+    from ..reports.destination import destination
+    from ..reports.export import trial_records, trial_table
+    from ..reports.spreadsheet import write_csv
     from ..store.store import Store
 
     store = Store()
-    for record in trial_records(store.results(store.find(run_name))):
-        sys.stdout.buffer.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
-    sys.stdout.flush()
+    results = store.results(store.find(run_name))
+    if kind == "csv" or (kind is None and out and out.suffix.lower() == ".csv"):
+        with destination(out, "utf-8-sig") as stream:  # Excel needs the mark to see UTF-8
+            write_csv(stream, *trial_table(results))
+        return
+    with destination(out) as stream:
+        for record in trial_records(results):
+            stream.buffer.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
-from ...schemas.base import Json
+from ...schemas.base import Json, as_text
 from ...schemas.trial import Score, Trial
 from ..store.results import NEVER_FINISHED, Results
+from .spreadsheet import Cell
 
 _DOES_NOT_APPLY = Score(status="skipped", reason="does not apply to this case")
+_COLUMNS = ("dataset", "case_id", "target", "repeat", "status", "input", "expected", "tags", "output", "error",
+            "finish", "model", "latency_s", "cost_usd")  # fmt: skip
+_OF_A_SCORE = ("status", "value", "reason", "tier")
 
 
 def trial_records(results: Results) -> Iterator[Json]:
@@ -40,3 +44,23 @@ def _score_record(score: Score) -> Json:
     record = {"status": score.status, "value": score.value, "reason": score.reason, "tier": score.tier}
     extras = score.model_dump(exclude_defaults=True, exclude={"transient", "fingerprint"})
     return record | extras
+
+
+def trial_table(results: Results) -> tuple[list[str], Iterator[list[Cell]]]:
+    """The header and the rows. Cases may bring scorers of their own, so those are looked for first."""
+    scorers = dict.fromkeys(results.run.spec.suite.scorers)
+    for pattern in results.patterns():
+        for repeats in (pattern.outcome or {}).values():
+            scorers |= dict.fromkeys(name for marks in repeats for name in marks.scores)
+    scored = [(name, part) for name in scorers for part in _OF_A_SCORE]
+    rows = (
+        [_cell(record[column]) for column in _COLUMNS]
+        + [record["scores"].get(name, {}).get(part) for name, part in scored]
+        for record in trial_records(results)
+    )
+    return [*_COLUMNS, *map(".".join, scored)], rows
+
+
+def _cell(value: object) -> Cell:
+    """Lists and objects become JSON, which reads back the same whatever their items hold."""
+    return value if isinstance(value, Cell) else as_text(value)

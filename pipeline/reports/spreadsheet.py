@@ -13,7 +13,7 @@ Rows = Iterable[Sequence[Cell]]
 
 LONGEST_CELL = 32_767
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NARROW, _WIDE = 24, 60
 
 
@@ -90,7 +90,7 @@ def _write_xlsx(
     def cell(value: Cell) -> object:
         if not value or not isinstance(value, str):
             return None if value == "" else value
-        made: Any = WriteOnlyCell(sheet, fitted(_NOT_IN_XML.sub("\ufffd", value)))
+        made: Any = WriteOnlyCell(sheet, fitted(NOT_IN_XML.sub("\ufffd", value)))
         made.data_type, made.alignment = "s", wrapped
         if _FORMULA.match(value):
             made.quotePrefix = True  # so that it stays text after someone edits it

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import signal
 from pathlib import Path
 
@@ -9,17 +10,51 @@ from aiohttp import web
 
 from ...schemas.errors import InputError
 from ..monitoring import endpoints
+from ..reports.html import POLICY
 from ..store.store import Store
-from .guard import Guard
+from . import pages
+from .guard import COOKIE, Guard
+from .labelling import Desk
+from .visits import HOME, page, redirect
 
 log = logging.getLogger(__name__)
+_HEADERS = {
+    "Content-Security-Policy": f"{POLICY}; connect-src 'self'; form-action 'self'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_OWN_PATH = re.compile(r"/(?!/)[\w/?&=%+.~*-]*", re.ASCII)
 
 
 def make_app(home: Path, guard: Guard, redis_url: str | None = None) -> web.Application:
     Store(home).close()  # whatever is wrong with it shows now
     app = web.Application(middlewares=[guard.check])
-    app.add_routes(endpoints.routes(home, redis_url))
+    app[HOME] = home
+    app.add_routes([*pages.routes(), *Desk().routes(), *_login(guard), *endpoints.routes(home, redis_url)])
+    app.on_response_prepare.append(_add_headers)
     return app
+
+
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)
+
+
+def _login(guard: Guard) -> list[web.RouteDef]:
+    async def ask(request: web.Request) -> web.Response:
+        return page("login.html", refused=False)
+
+    async def admit(request: web.Request) -> web.Response:
+        if not guard.is_token(str((await request.post()).get("token", ""))):
+            return page("login.html", 403, refused=True)
+        wanted = request.query.get("next", "")
+        response = redirect(wanted if _OWN_PATH.fullmatch(wanted) else "/")
+        over_tls = request.headers.get("Origin", "").startswith("https:")  # a proxy in front hides the scheme
+        response.set_cookie(COOKIE, guard.session, httponly=True, samesite="Lax", secure=over_tls)
+        return response
+
+    return [web.get("/login", ask), web.post("/login", admit)]
 
 
 async def serve_until_stopped(app: web.Application, host: str, port: int) -> None:

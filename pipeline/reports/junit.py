@@ -1,0 +1,96 @@
+"""A run as JUnit XML: the verdict and the gates, then each trial of the targets under test."""
+
+import xml.etree.ElementTree as ET
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ...schemas.base import Json
+from ...schemas.summary import Summary
+from ..store.results import Results
+from . import wording
+from .export import trial_records
+from .spreadsheet import NOT_IN_XML
+
+_ELEMENTS = {
+    "failed": "failure",
+    "fail": "failure",
+    "incomplete": "error",
+    "undecided": "error",
+    "error": "error",
+    "not evaluated": "skipped",
+}
+_LONGEST_OUTPUT = 10_000
+
+
+def junit_report(results: Results, summary: Summary) -> Iterator[str]:
+    """In pieces, since a run may be larger than memory."""
+    spec, group = results.run.spec, f"{summary.suite}.gates"
+    verdict = "; ".join(filter(None, (summary.headline, summary.stop_reason)))
+    gates = [("verdict", summary.status, verdict)] + [
+        (
+            f"{gate.target or 'all targets'}, {wording.scope_name(gate)}: {gate.condition}",
+            gate.status,
+            gate.reason,
+        )
+        for gate in summary.gates
+    ]
+    counts = {group: Counter(_ELEMENTS.get(status) for _, status, _ in gates)}
+    tests: dict[str, Iterable[ET.Element]] = {group: [_test(group, *gate) for gate in gates]}
+    for target, rate in summary.targets.items():
+        if target != spec.reference:  # its failures are what the others are measured against
+            name = f"{summary.suite}.targets.{target}"
+            counts[name] = Counter({None: rate.passed, "failure": rate.failed, "error": rate.errored})
+            tests[name] = _trials(results, target, name)
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield _opening("testsuites", summary.suite, sum(counts.values(), Counter()))
+    for name, elements in tests.items():
+        yield _opening("testsuite", name, counts[name])
+        yield "<properties>" + _xml(ET.Element("property", name="run_id", value=summary.run_id))
+        yield (
+            _xml(ET.Element("property", name="simulated", value=str(summary.simulated).lower()))
+            + "</properties>\n"
+        )
+        yield from map(_xml, elements)
+        yield "</testsuite>\n"
+    yield "</testsuites>\n"
+
+
+def _trials(results: Results, target: str, group: str) -> Iterator[ET.Element]:
+    repeated = results.run.spec.suite.repeats > 1
+    for record in trial_records(results):
+        if record["target"] == target:
+            name = record["case_id"] + (f" [{record['repeat']}]" if repeated else "")
+            output = (record["output"] or "")[:_LONGEST_OUTPUT]
+            test = _test(f"{group}.{record['dataset']}", name, record["status"], _why(record), output)
+            test.set("time", f"{record['latency_s'] or 0:.3f}")
+            yield test
+
+
+def _why(record: Json) -> str:
+    reasons = (
+        f"{name}: {score['reason']}"
+        for name, score in record["scores"].items()
+        if score["status"] == record["status"] and not score.get("advisory")
+    )
+    return record["error"] or "\n".join(reasons) or "nothing scored this trial"
+
+
+def _test(group: str, name: str, status: str, why: str, output: str = "") -> ET.Element:
+    test = ET.Element("testcase", classname=group, name=name)
+    if element := _ELEMENTS.get(status):
+        ET.SubElement(test, element, message=wording.one_line(why, 300)).text = why
+        if output:
+            # Not in system-out, where CI servers take `[[ATTACHMENT|path]]` for an order to publish a file.
+            test[0].text = f"{why}\n\nOutput:\n{output}"
+    return test
+
+
+def _opening(tag: str, name: str, counts: Counter[str | None]) -> str:
+    totals = {"tests": counts.total(), "failures": counts["failure"], "errors": counts["error"]}
+    totals |= {"skipped": counts["skipped"]} if tag == "testsuite" else {}
+    empty = _xml(ET.Element(tag, {"name": name} | {key: str(count) for key, count in totals.items()}))
+    return empty.removesuffix(" />\n") + ">\n"
+
+
+def _xml(element: ET.Element) -> str:
+    return NOT_IN_XML.sub("\ufffd", ET.tostring(element, encoding="unicode")) + "\n"

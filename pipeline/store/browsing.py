@@ -1,0 +1,87 @@
+"""Read-only queries for reports and pages. None reads more of a run than it is asked for."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import orjson
+
+from ...schemas.outcome import Pattern, decode_outcome, decode_profile
+from ...schemas.summary import Rate
+from .results import Results
+
+_AMONG = "run = ? AND position IN (SELECT value FROM json_each(?))"
+_outcome = lru_cache(maxsize=4096)(decode_outcome)
+
+
+class PastRun(NamedTuple):
+    id: str
+    started_at: float
+    targets: dict[str, Rate]
+
+
+class Browsable(Results):
+    def patterns_at(self, positions: Sequence[int]) -> Iterator[Pattern]:
+        """They share their outcomes with other callers, so leave those unchanged."""
+        for profile, outcome, strong, alike in self.db.execute(
+            f"SELECT profile, outcome, strong, json_group_array(position) FROM outcomes WHERE {_AMONG}"
+            " GROUP BY 1, 2, 3",
+            self._among(positions),
+        ):
+            yield Pattern(decode_profile(profile, strong), outcome and _outcome(outcome), orjson.loads(alike))
+
+    def mentioning(self, positions: Sequence[int], text: str) -> set[int]:
+        """Cases with the text, in lower case, anywhere in what is stored of them: keys and all."""
+        stored = orjson.dumps(text).decode()[1:-1]
+        rows = self.db.execute(
+            f"SELECT position, body FROM cases WHERE {_AMONG}"
+            f" UNION ALL SELECT position, output || scores FROM trials WHERE {_AMONG}",
+            self._among(positions) * 2,
+        )
+        return {position for position, held in rows if stored in held.lower()}
+
+    def position_of(self, dataset: str, case_id: str) -> int | None:
+        query = "SELECT position FROM cases WHERE run = ? AND dataset = ? AND id = ?"
+        row = self.db.execute(query, (self.run.key, dataset, case_id)).fetchone()
+        return row and row[0]
+
+    def shared_with(self, other: Results) -> Iterator[tuple[int, int, str, str]]:
+        """The cases that both runs name: the position here and there, then the body here and there."""
+        return self.db.execute(
+            "SELECT c.position, o.position, c.body, o.body FROM cases c CROSS JOIN cases o USING (dataset, id)"
+            " WHERE c.run = ? AND o.run = ?",
+            (self.run.key, other.run.key),
+        )
+
+    def instruments(self, position: int) -> dict[str, set[tuple[str, str, bool]]]:
+        """By target: each scorer that met the case, its fingerprint, and whether the strong judge had to decide."""
+        found: dict[str, set[tuple[str, str, bool]]] = {}
+        for target, scores, strong in self.db.execute(
+            "SELECT target, scores, strong FROM outcomes CROSS JOIN trials USING (run, position)"
+            " WHERE run = ? AND position = ? AND revision",
+            (self.run.key, position),
+        ):
+            escalated = orjson.loads(strong or "{}")
+            found.setdefault(target, set()).update(
+                (name, score.get("fingerprint", ""), name in escalated)
+                for name, score in orjson.loads(scores).items()
+                if "game" not in score
+            )
+        return found
+
+    def trend(self, most: int) -> list[PastRun]:
+        """The suite's finished runs up to this one, oldest first. Those narrowed otherwise would mislead."""
+        rows = self.db.execute(
+            "SELECT r.id, r.started_at, json_extract(r.summary, '$.targets') FROM runs own CROSS JOIN runs r"
+            " WHERE own.key = ? AND r.key <= own.key AND r.suite = own.suite AND r.phase = 'finished'"
+            " AND NOT r.scratch AND json_extract(r.spec, '$.selection') IS json_extract(own.spec, '$.selection')"
+            " ORDER BY r.key DESC LIMIT ?",
+            (self.run.key, most),
+        ).fetchall()
+        return [
+            PastRun(run_id, started_at, {name: Rate(**rate) for name, rate in orjson.loads(targets).items()})
+            for run_id, started_at, targets in reversed(rows)
+        ]
+
+    def _among(self, positions: Sequence[int]) -> tuple[int, str]:
+        return self.run.key, orjson.dumps(list(positions)).decode()

@@ -1,0 +1,140 @@
+"""Any two runs side by side, from their stored scores alone.
+
+Looking at a page must call no judge and run none of the user's code, so nothing is scored again.
+A scorer that did not measure both runs alike is left out of both, and named.
+"""
+
+import sqlite3
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...schemas.errors import InputError
+from ...schemas.outcome import Marks, Outcome, Pattern
+from ...schemas.run import Baseline, Run
+from ...schemas.trial import status_of, trial_status
+from ...schemas.work import Job
+from ..scheduler.baselines import _NOT_THE_QUESTION, _output_fields, counterparts_in
+from ..store.browsing import Browsable
+from ..store.intake import _question
+
+_UNPAIRED = -1
+_STEP = 50_000
+
+
+@dataclass
+class Alignment:
+    old: Run
+    run: Run
+    """The candidate, as if it had been run against `old`."""
+    names: dict[str, str]
+    """Each of the baseline's targets that is compared, and its name here."""
+    places: "array[int]"
+    """For each of the candidate's cases, its position in the baseline."""
+    differing: list[str]
+
+
+def align(db: sqlite3.Connection, old: Run, new: Run) -> Alignment:
+    if not (counterparts := counterparts_in(old, new.spec.targets)):
+        raise InputError(f"runs {old.id} and {new.id} have no target of the same name to compare")
+    before, after = Browsable(db, old), Browsable(db, new)
+    ignored = _NOT_THE_QUESTION | _output_fields(old.spec) | _output_fields(new.spec)
+    places, shared, edited = array("q", [_UNPAIRED]) * after.end, 0, 0
+    met, differing = set[str](), set[str]()
+    for here, there, body, old_body in after.shared_with(before):
+        shared += 1
+        if body != old_body and _question(body, ignored) != _question(old_body, ignored):
+            edited += 1
+            continue
+        places[here], ours, theirs = there, after.instruments(here), before.instruments(there)
+        for target, counterpart in counterparts.items():
+            if target in ours and counterpart in theirs:
+                met.update(name for name, *_ in ours[target])
+                differing.update(name for name, *_ in ours[target] ^ theirs[counterpart])
+    if shared == edited:
+        raise InputError(f"runs {old.id} and {new.id} have no unchanged case in common")
+    differing = _with_dependents(differing, old, new)
+    if not met - differing:
+        raise InputError(
+            "no scorer measured both runs alike, so their stored scores cannot be compared. To score the"
+            f" baseline's outputs again, which may call judges, run: evalfleet compare {old.id} {new.id}"
+        )
+    names = {name: f"{name}@{old.id}" for name in counterparts.values()}
+    baseline = Baseline(
+        run_id=old.id,
+        pairs={target: names[name] for target, name in counterparts.items()},
+        repeats=old.spec.suite.repeats,
+        added=after.end - shared,
+        removed=before.end - shared,
+        edited=edited,
+    )
+    run = new.model_copy(deep=True)
+    run.spec.baseline, run.spec.suite.gates = baseline, []
+    run.spec.simulated_outputs |= before.simulated
+    return Alignment(old, run, names, places, sorted(differing))
+
+
+def _with_dependents(differing: set[str], *runs: Run) -> set[str]:
+    """A scorer that requires another was skipped wherever that one failed."""
+    scorers = [item for run in runs for item in run.spec.suite.scorers.items()]
+    more = {name for name, settings in scorers if differing.intersection(settings.get("requires", ()))}
+    return differing if more <= differing else _with_dependents(differing | more, *runs)
+
+
+class Compared(Browsable):
+    """Reads like one run that holds the other as its baseline."""
+
+    def __init__(self, db: sqlite3.Connection, alignment: Alignment) -> None:
+        super().__init__(db, alignment.run)
+        self._old, self._names, self._places = Browsable(db, alignment.old), alignment.names, alignment.places
+        self._own = {name: name for name in self.run.spec.targets}
+        self.differing = alignment.differing
+
+    def patterns(self) -> Iterator[Pattern]:
+        for start in range(0, self.end, _STEP):
+            yield from self.patterns_at(range(start, min(start + _STEP, self.end)))
+
+    def patterns_at(self, positions: Sequence[int]) -> Iterator[Pattern]:
+        earlier = list(self._old.patterns_at([self._places[position] for position in positions]))
+        numbers = {there: number for number, one in enumerate(earlier) for there in one.positions}
+        outcomes = [self._kept(one.outcome, self._names, self._old.run) for one in earlier]
+        for profile, outcome, alike in super().patterns_at(positions):
+            scorers = tuple(
+                name for name in profile.scorers if name not in (*self.differing, *profile.pairwise)
+            )
+            profile = profile._replace(scorers=scorers, judged=(), pairwise=(), strong=())
+            ours, groups = self._kept(outcome, self._own, self.run), defaultdict[int | None, list[int]](list)
+            for position in alike:
+                groups[numbers.get(self._places[position])].append(position)
+            for number, group in groups.items():
+                yield Pattern(profile, ours if number is None else ours | outcomes[number], group)
+
+    def _kept(self, outcome: Outcome | None, names: dict[str, str], run: Run) -> Outcome:
+        def kept(marks: Marks) -> Marks:
+            scores = {name: m for name, m in marks.scores.items() if not (m.play or name in self.differing)}
+            return Marks(status_of({mark.status for mark in scores.values() if not mark.advisory}), scores)
+
+        unfinished = [Marks("error", {})] * run.spec.suite.repeats
+        return {name: list(map(kept, outcome[own])) if outcome else unfinished for own, name in names.items()}
+
+    def job(self, position: int) -> Job:
+        job, there = super().job(position), self._places[position]
+        sources = [(job, self._own), *([] if there == _UNPAIRED else [(self._old.job(there), self._names)])]
+        trials = []
+        for source, names in sources:
+            for trial in source.known if source.revision else ():
+                if trial.target in names:
+                    trial.scores = {
+                        n: s for n, s in trial.scores.items() if not (s.game or n in self.differing)
+                    }
+                    trial.target, trial.status = names[trial.target], trial_status(trial.scores.values())
+                    trials.append(trial)
+        job.known = trials
+        return job
+
+    def mentioning(self, positions: Sequence[int], text: str) -> set[int]:
+        here = {self._places[position]: position for position in positions}
+        return super().mentioning(positions, text) | {
+            here[at] for at in self._old.mentioning(list(here), text)
+        }
