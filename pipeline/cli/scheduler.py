@@ -43,8 +43,8 @@ def scheduler(schedules: Path, redis_url: str | None, concurrency: int, once: bo
     names = ", ".join(entry.name for entry in entries)
     logging.getLogger(__name__).info("The scheduler is ready: %s", names)
     try:
-        for entry in beat.schedule.values() if once else ():
-            beat.apply_entry(entry)
+        if once:
+            beat.start_due()
         while not stops and (beat.busy() or not once):
             time.sleep(POLL_S / 10 if once else max(0, beat.tick()))
     finally:

@@ -64,6 +64,10 @@ class Beat(Scheduler):
         except (sqlite3.Error, OSError) as error:
             log.error("%s cannot be started: %s", entry.name, error)
 
+    def start_due(self) -> None:
+        for entry in self.data.values():
+            self.apply_entry(entry)
+
     def busy(self) -> bool:
         for name, child in list(self._children.items()):
             if (code := child.poll()) is not None:

@@ -100,7 +100,7 @@ def test_a_new_model_name_refreshes_that_target_alone(project, nightly, simulato
     project.suite(numbered_cases(50), targets={"a": {"model": "openai:a"}, "b": {"model": "openai:b"}})
     nightly.schedule()
     nightly.night()
-    simulator.models["b"] = Behaviour(snapshot="b-2")
+    simulator.models.update({"*": Behaviour(), "b": Behaviour(snapshot="b-2")})
     simulator.calls.clear()
     report = nightly.night()
     assert sorted(call.model for call in simulator.calls) == ["a"] * 20 + ["b"] * 50
@@ -234,3 +234,35 @@ def test_a_batch_schedule_costs_half_and_is_refreshed_through_batches(project, n
     report = nightly.night()
     assert report.models == {"openai:bot": ["bot-2"]}
     assert report.cost_usd == pytest.approx(live_usd * 0.75, rel=0.05)  # half of it was the live recheck
+
+
+def test_a_production_sample_is_judged_by_its_own_weekly_gate(project, nightly):
+    sample = {"logs": "app.jsonl", "size": 200, "patterns_only": True}
+    project.suite(
+        datasets={"traffic": {"sample": sample}},
+        targets={"live": {"recorded": "output"}},
+        scorers={"helps": {"type": "contains", "value": "yes"}},
+        gates=[{"no_regression": True}],
+    )
+    reports = []
+    for week, output in enumerate(["yes", "yes", "no"]):
+        days = (f"2026-03-{2 + 7 * week + n % 7:02}T12:00:00Z" for n in range(200))
+        rows = [
+            {"id": f"{week}-{n}", "timestamp": day, "input": f"w{week}q{n}", "output": output}
+            for n, day in enumerate(days)
+        ]
+        project.write("app.jsonl", rows)
+        nightly.schedule()
+        reports.append(nightly.night(days=7))
+    assert (reports[1].status, reports[1].problems) == ("passed", [])
+    assert (reports[2].status, len(reports[2].problems)) == ("failed", 1)
+
+
+def test_unchanged_outputs_are_not_judged_again_by_rechecks_or_comparisons(project, nightly, simulator):
+    project.suite(numbered_cases(50), scorers={}, judges={"cheap": "openai:cheap", "strong": "openai:strong"})
+    nightly.schedule()
+    nightly.night()
+    simulator.calls.clear()
+    report = nightly.night()
+    assert (statuses(report), report.problems) == ({"last good": "steady"}, [])
+    assert [call.model for call in simulator.calls] == ["bot"] * 20
