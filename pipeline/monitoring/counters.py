@@ -52,7 +52,7 @@ def _add_spend(families: Families, db: sqlite3.Connection) -> None:
         for suite, role, name, model, field, amount in db.execute("SELECT * FROM spend_counts")
     )
     for key, amounts in _grouped(rows).items():
-        labels = dict(zip(("suite", "role", "name", "model"), key, strict=True))
+        labels = dict[str, str](zip(("suite", "role", "name", "model"), key, strict=True))
         for field, counter in counters.items():
             counter.add(labels, amounts[field])
         calls = 0
