@@ -12,9 +12,7 @@ Json = dict[str, Any]
 class Model(BaseModel):
     """Refuses unknown keys, and builds its validator on first use so that imports stay cheap."""
 
-    model_config = ConfigDict(
-        extra="forbid", defer_build=True, use_attribute_docstrings=True, allow_inf_nan=False
-    )
+    model_config = ConfigDict(extra="forbid", defer_build=True, allow_inf_nan=False)
 
 
 def digest(value: object) -> str:

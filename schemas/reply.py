@@ -32,7 +32,8 @@ class Reply(Model):
     """The name that the provider answered with."""
     tokens: Tokens | None = None
     service_tier: str | None = None
-    latency_s: float = 0
+    latency_s: float | None = 0
+    """None for a reply from a batch."""
     cost_usd: float | None = None
     """None when the price or the usage is unknown."""
     metered: bool = True

@@ -31,6 +31,8 @@ class Schedule(Model):
     budget: float | None = Field(default=None, gt=0)
     """In USD, for each slot."""
     batch: bool = False
+    batch_deadline_h: float = Field(default=12, gt=0)
+    """What is still pending by then goes through the live API, so that the next night is not missed."""
     baseline: str = Field(default="last-good", min_length=1)
     """`last-good`, `pinned` for the suite's newest pinned run, or a run's id."""
     recheck: float = Field(default=0.05, ge=0, le=1)

@@ -57,7 +57,7 @@ def _existing_part(steps: Location, data: Any, *, keep_last: bool) -> Location:
     """Pydantic's locations also name the branches of unions, which no user wrote."""
     kept: list[str | int] = []
     for step in steps:
-        if (isinstance(data, dict) and step in data) or (isinstance(data, list) and isinstance(step, int)):
+        if (isinstance(data, dict) and step in data) or (isinstance(data, list) and step in range(len(data))):
             kept.append(step)
             data = data[step]  # pyright: ignore[reportArgumentType, reportCallIssue]
     return (*kept, steps[-1]) if keep_last else tuple(kept)

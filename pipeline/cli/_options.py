@@ -43,7 +43,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone
 budget = click.option(
     "--budget", "budget_usd", type=POSITIVE, metavar="USD", help="Stop once the run has cost this much."
 )
-baseline = click.option("--baseline", metavar="RUN", help="Compare with this earlier run.")
+baseline = click.option("--baseline", metavar="RUN|FILE", help="Compare with this earlier or saved run.")
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 concurrency = click.option(
     "--concurrency", type=click.IntRange(1, 10_000), default=256, metavar="N", show_default=True,

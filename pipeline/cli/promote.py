@@ -39,7 +39,7 @@ def promote(
     from ..reports.wording import one_line
     from ..review.items import Items
     from ..review.promoting import Destination
-    from ..scheduler.preparing import _suite_file
+    from ..scheduler.preparing import ready_suite_file
     from ..store.store import Store
     from ._driving import stdout_reserved
 
@@ -50,7 +50,7 @@ def promote(
         raise InputError(
             f"no output of run {run.id} has a label; start with `evalfleet review {run.id} --out FILE`"
         )
-    file = _suite_file(suite or Path(run.suite_path))
+    file = ready_suite_file(suite or Path(run.suite_path))
     with stdout_reserved(), file.locating():
         plan = Plan(RunSpec(suite=file.suite), Permissions.own(file.folder))
         destination = Destination(plan, file.folder, dataset)

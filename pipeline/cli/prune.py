@@ -10,7 +10,7 @@ from . import _options
 @click.option("--dry-run", is_flag=True, help="Only list the runs that would go.")
 @_options.redis(help="Also the cache that this fleet shares.")
 def prune(days: float, dry_run: bool, redis_url: str | None) -> None:
-    """Remove old runs and cached replies. Labels, pinned runs and each suite's baseline stay."""
+    """Remove old runs and cached replies. Labels, pinned runs and the runs that later ones need stay."""
     from ..store import cache_upkeep, retention
     from ..store.store import Store
 

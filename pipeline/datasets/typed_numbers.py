@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 _TEXT_KEYS = ("value", "pattern", "name", "prompt", "system", "content", "tag", "tags", "version")
-_DATA_KEYS = ("params", "schema", "body", "arguments")
+_DATA_KEYS = ("params", "schema", "body", "arguments", "result", "results", "when", "parameters")
 
 
 class TypedNumber(str):

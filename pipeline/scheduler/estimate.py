@@ -1,6 +1,7 @@
 """What a run would call and cost, found by running the engine with a caller that sends nothing."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ...workers.calls.cache import DiskCache
 from ...workers.calls.caller import Call, Caller
 from ...workers.calls.gateway import Gateway
 from ...workers.calls.meter import count_paid, count_reused
+from ...workers.checks.weighted import Weighted
 from ...workers.engine import Engine
 from ...workers.judges.judged import Judged
 from ...workers.judges.similarity import Similarity
@@ -56,6 +58,10 @@ class _DryEngine(Engine):
 
     async def measure(self, step: Step, subject: Subject) -> Score:
         """Checks run only to see which judges they would rule out. The user's code does not run."""
+        if isinstance(step.scorer, Weighted):
+            for member in step.scorer.members.values():
+                with suppress(CallFailed):
+                    await self.measure(step._replace(scorer=member.scorer), subject)
         real_check = not step.scorer.waits and subject.output.model != _UNASKED
         if not (real_check or isinstance(step.scorer, Judged | Similarity)):
             return Score.of(True, _UNASKED)

@@ -9,7 +9,9 @@ from ...schemas.errors import InputError
 from ...schemas.run import Run, RunSpec, Selection
 from ...workers.permissions import Permissions
 from ...workers.plan import Plan
+from ...workers.user_code import refuse_loaded
 from ..store.intake import Entry, add_cases, copy_trials
+from ..store.run_file import stored_or_saved
 from ..store.store import Store
 from ..suites.references import check_references, check_selection
 from ..suites.saved_steps import StepsFile, without_steps
@@ -38,8 +40,11 @@ class Prepared:
 
 
 @contextmanager
-def new_run(store: Store, path: Path, options: Options, *, scratch: bool = False) -> Iterator[Prepared]:
-    file = _suite_file(path)
+def new_run(
+    store: Store, source: Path | SuiteFile, options: Options, *, scratch: bool = False
+) -> Iterator[Prepared]:
+    file = ready_suite_file(source)
+    path = file.path
     check_selection(file.suite, options.selection)
     suite = file.suite.model_copy(update={"repeats": options.repeats or file.suite.repeats})
     spec = RunSpec(
@@ -49,16 +54,19 @@ def new_run(store: Store, path: Path, options: Options, *, scratch: bool = False
     with file.locating():
         plan = _plan(spec, file.folder)
         entries = dataset_entries(plan, path.parent)
-        with _filled(
-            store, plan, path.absolute(), entries, _named(store, options.baseline), scratch=scratch
-        ) as prepared:
+        with (
+            stored_or_saved(store, options.baseline) as chosen,
+            _filled(store, plan, path.absolute(), entries, chosen, scratch=scratch) as prepared,
+        ):
             yield prepared
 
 
 @contextmanager
 def rescored_run(store: Store, source: Run, path: Path | None, options: Options) -> Iterator[Prepared]:
     """A new run of `source`'s cases and outputs, under the scorers and gates that the suite has now."""
-    file = _suite_file(path or Path(source.suite_path))
+    path = path or Path(source.suite_path)
+    refuse_loaded(path.parent)
+    file = ready_suite_file(path)
     old = source.spec.suite
     kept = {"targets": old.targets, "repeats": old.repeats, "datasets": file.suite.datasets | old.datasets}
     with file.locating():
@@ -66,10 +74,11 @@ def rescored_run(store: Store, source: Run, path: Path | None, options: Options)
         check_references(suite)
         spec = RunSpec(suite=suite, use_cache=options.use_cache, budget_usd=options.budget_usd)
         spec.origin = origin_of(file.suite, file.folder)
-        baseline = _named(store, options.baseline) or (
-            source.spec.baseline and store.get(source.spec.baseline.run_id)
-        )
-        with _derived(store, source, spec, file.path.absolute(), baseline, scratch=False) as prepared:
+        earlier = source.spec.baseline and store.get(source.spec.baseline.run_id)
+        with (
+            stored_or_saved(store, options.baseline) as chosen,
+            _derived(store, source, spec, file.path.absolute(), chosen or earlier, scratch=False) as prepared,
+        ):
             yield prepared
 
 
@@ -77,9 +86,10 @@ def rescored_run(store: Store, source: Run, path: Path | None, options: Options)
 def comparison(store: Store, baseline: str, candidate: Run) -> Iterator[Prepared]:
     """`candidate` beside a baseline, both by the candidate's scorers. It leaves no trace in the history."""
     spec = RunSpec(suite=candidate.spec.suite)
-    with _derived(
-        store, candidate, spec, Path(candidate.suite_path), store.find(baseline), scratch=True
-    ) as prepared:
+    with (
+        stored_or_saved(store, baseline) as chosen,
+        _derived(store, candidate, spec, Path(candidate.suite_path), chosen, scratch=True) as prepared,
+    ):
         yield prepared
 
 
@@ -105,19 +115,15 @@ def resumed_run(store: Store, run: Run, budget_usd: float | None = None) -> Iter
         yield Prepared(store, run, plan)
 
 
-def _suite_file(path: Path) -> SuiteFile:
-    file = SuiteFile(path)
+def ready_suite_file(source: Path | SuiteFile) -> SuiteFile:
+    file = SuiteFile(source) if isinstance(source, Path) else source
     if without_steps(file.suite):
-        StepsFile(path).fill_in(file.suite)
+        StepsFile(file.path).fill_in(file.suite)
     return file
 
 
 def _plan(spec: RunSpec, folder: Path) -> Plan:
     return Plan(spec, Permissions.own(folder))
-
-
-def _named(store: Store, name: str | None) -> Run | None:
-    return store.find(name) if name else None
 
 
 @contextmanager

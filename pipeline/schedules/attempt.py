@@ -80,7 +80,8 @@ class Attempt:
 
     def _driven_run(self) -> Run:
         store, schedule, run = self._store, self._entry.schedule, self._run()
-        placement = replace(self._placement, batch=True) if schedule.batch else self._placement
+        batched = replace(self._placement, batch=True, batch_deadline_h=schedule.batch_deadline_h)
+        placement = batched if schedule.batch else self._placement
         if run is None:
             options = Options(budget_usd=schedule.budget, baseline=self._fixed_baseline())
             with new_run(store, Path(schedule.suite), options) as prepared:

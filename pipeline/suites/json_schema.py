@@ -1,10 +1,13 @@
 """The JSON Schema of a suite, for editors. It comes from the classes that validate suites."""
 
+import ast
+import inspect
+from itertools import pairwise
 from typing import Any
 
-from pydantic.json_schema import models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from ...schemas.base import Json
+from ...schemas.base import Json, Model
 from ...schemas.models import APIS
 from ...schemas.suite import Suite
 from ...workers.kinds import scorer_kinds, target_kinds
@@ -19,9 +22,27 @@ _SHORTHANDS = ("Dataset", "Judge", "Criterion")  # a plain string stands for the
 _FROM_FILES = ("prompt", "system", "content", "instructions", "messages", "schema")
 
 
+class _Described(GenerateJsonSchema):
+    """Adds fields' docstrings. Pydantic can, but it reads the source on import, which slows every command."""
+
+    def model_schema(self, schema: Any) -> Json:
+        described = super().model_schema(schema)
+        model, properties = schema["cls"], described.get("properties", {})
+        for owner in reversed([base for base in model.__mro__ if issubclass(base, Model)]):
+            definition: Any = ast.parse(inspect.getsource(owner)).body[0]
+            for pair in pairwise(definition.body):
+                match pair:
+                    case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        if field := model.model_fields.get(name):
+                            properties.get(field.alias or name, {})["description"] = inspect.cleandoc(text)
+        return described
+
+
 def suite_schema() -> Json:
     models: list[Any] = [Suite, *scorer_kinds().values(), *target_kinds().values()]
-    references, schema = models_json_schema([(model, "validation") for model in models])
+    references, schema = models_json_schema(
+        [(model, "validation") for model in models], schema_generator=_Described
+    )
     definitions = schema["$defs"]
 
     def any_of(kinds: dict[str, Any]) -> Json:

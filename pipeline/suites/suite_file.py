@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ...schemas.base import Json
 from ...schemas.errors import FieldError, InputError
 from ...schemas.suite import Suite
 from ...schemas.validation import at, validate
@@ -21,16 +22,19 @@ _OPAQUE_KEYS = ("params", "value", "schema", "body", "result", "results", "when"
 
 
 class SuiteFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, given: Json | None = None, scorers: Json | None = None) -> None:
+        """From Python come `given`, in place of what the file holds, and more `scorers`."""
         self.path = path
         self.folder = path.absolute().parent
-        self._document = read_yaml(path)
+        self._document = read_yaml(path) if given is None else None
         with self.locating():
-            data = as_settings(self._document.data)
+            data = as_settings(self._document.data if self._document else given)
             if not isinstance(data, dict):
                 raise FieldError(
                     (), "a suite is a mapping with datasets and targets; `evalfleet init` writes one"
                 )
+            if scorers and isinstance(own := data.get("scorers", {}), dict):
+                data["scorers"] = own | scorers
             for section in filter(data.__contains__, ("targets", "scorers")):
                 with at(section):
                     data[section] = self._each_with_files(data[section])
@@ -43,6 +47,8 @@ class SuiteFile:
         try:
             yield
         except FieldError as error:
+            if self._document is None:
+                raise
             raise InputError(f"{self.path}:{self._document.line_of(error.location)}: {error}") from None
 
     def _each_with_files(self, named: Any) -> Any:

@@ -9,7 +9,6 @@ from evalfleet.pipeline.batch.anthropic_api import AnthropicBatches
 from evalfleet.pipeline.batch.openai_api import OpenAIBatches
 from evalfleet.pipeline.simulator import Answer, Behaviour
 from evalfleet.pipeline.store.store import Store
-from evalfleet.schemas.reply import Reply
 
 NOTING = """
 from pathlib import Path
@@ -93,7 +92,6 @@ def test_rescore_batches_its_verdicts_and_a_live_one_finds_them(project, simulat
     assert (sizes(simulator), len(live(simulator))) == ([6], 6)
 
 
-@pytest.mark.xfail(Reply.model_fields["latency_s"].annotation is float, reason="Reply has no unknown latency")
 def test_a_live_run_finds_batched_answers_and_knows_no_latency_for_them(project, simulator):
     plain_suite(project, "openai")
     project.run("--batch")

@@ -30,3 +30,14 @@ def test_check_counts_embeddings(project, simulator):
 
     assert {part["role"]: part["calls"] for part in parts} == {"target": 3, "embedding": 3}
     assert not simulator.calls
+
+
+def test_check_counts_a_judge_inside_a_weighted_group(project):
+    members = {"short": {"type": "length", "max": 9}, "good": {"type": "rubric"}}
+    project.suite(
+        numbered_cases(3),
+        judges={"cheap": "openai:judge"},
+        scorers={"both": {"type": "weighted", "scorers": members}},
+    )
+
+    assert project.cli("check", "suite.yaml", "--json").json["usage"]["calls"] == 6

@@ -87,12 +87,13 @@ class Lane:
                 permit.turn.set_result(None)
 
     def answered(self, permit: Permit, reply: Reply) -> None:
-        self._earned += pace_earned(reply.latency_s)
+        latency_s = reply.latency_s or 0
+        self._earned += pace_earned(latency_s)
         self._learn(reply.limits)
         # A server with no limits queues what it cannot serve, so its latency is our only signal.
         patience = permit.service.settings.timeout_s
-        self.window.answered(brisk=self._limited or reply.latency_s < patience / 6)
-        if not self._limited and reply.latency_s > patience / 3:
+        self.window.answered(brisk=self._limited or latency_s < patience / 6)
+        if not self._limited and latency_s > patience / 3:
             self.window.too_slow(permit.admitted_at)
         if reply.tokens:
             self._forecasts[permit.service.name].learn(permit.size, reply.tokens)

@@ -94,7 +94,8 @@ class Connection:
         import httpx2
 
         with self.errors(model):
-            response = await self.client.post(path, content=body, cast_to=httpx2.Response)
+            # A whole URL spares the SDK joining and parsing it twice more.
+            response = await self.client.post(self.endpoint.url + path, content=body, cast_to=httpx2.Response)
         return response.content, dict(response.headers.items())
 
     @contextmanager

@@ -19,7 +19,7 @@ from ..templates import Value, fill
 from ..toolbox import Toolbox
 from ..tools.declared import Tool
 from ..tools.decorator import marked
-from ..user_code import Reference, describe, run_function
+from ..user_code import Reference, describe, loading, run_function
 from ..user_threads import LONGEST_BLOCK_S
 from .application import Application
 from .live import Dialogue
@@ -54,10 +54,11 @@ class Function(Application):
 
     def connect(self, toolbox: Toolbox) -> object:
         self.replay_from(self.recordings, toolbox)
-        with at("python"):
+        with at("python"), loading:
             self._function, code = toolbox.code.function(self.python)
             self._wanted = _wanted(self._function)
-        self._files = {str(toolbox.code.file(name)) for name in code}
+            self._files = {str(toolbox.code.file(name)) for name in code}
+            _ = self.known_tools  # before another run's file of the same name takes this one's place
         return [code, toolbox.code.hashes.get(self.recordings or "")]
 
     def compose(self, case: Case, fields: Json) -> Json:

@@ -89,7 +89,7 @@ def _wrapper(mark: Marked) -> Callable[..., Any]:
     function = mark.function
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        if not context.evaluating:
+        if not context.in_charge():
             return function(*args, **kwargs)
         with _use(mark, args, kwargs) as use:
             if use.live:
@@ -97,7 +97,7 @@ def _wrapper(mark: Marked) -> Callable[..., Any]:
         return use.result
 
     async def call_async(*args: Any, **kwargs: Any) -> Any:
-        if not context.evaluating:
+        if not context.in_charge():
             return await function(*args, **kwargs)
         with _use(mark, args, kwargs) as use:
             if use.live:
