@@ -66,6 +66,12 @@ _templates.filters.update(
 )
 
 
+def compile_templates() -> None:
+    """So that a server's first visitor does not wait for it."""
+    for name in _templates.list_templates(["html"]):
+        _templates.get_template(name)
+
+
 def render(template: str, **values: Any) -> str:
     return _UNSHOWABLE.sub("\ufffd", _templates.get_template(template).render(values))
 

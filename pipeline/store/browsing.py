@@ -53,7 +53,7 @@ class Browsable(Results):
             (self.run.key, other.run.key),
         )
 
-    def instruments(self, position: int) -> dict[str, set[tuple[str, str, bool]]]:
+    def instruments_at(self, position: int) -> dict[str, set[tuple[str, str, bool]]]:
         """By target: each scorer that met the case, its fingerprint, and whether the strong judge had to decide."""
         found: dict[str, set[tuple[str, str, bool]]] = {}
         for target, scores, strong in self.db.execute(
@@ -74,7 +74,8 @@ class Browsable(Results):
         rows = self.db.execute(
             "SELECT r.id, r.started_at, json_extract(r.summary, '$.targets') FROM runs own CROSS JOIN runs r"
             " WHERE own.key = ? AND r.key <= own.key AND r.suite = own.suite AND r.phase = 'finished'"
-            " AND NOT r.scratch AND json_extract(r.spec, '$.selection') IS json_extract(own.spec, '$.selection')"
+            " AND r.summary IS NOT NULL AND NOT r.scratch"
+            " AND json_extract(r.spec, '$.selection') IS json_extract(own.spec, '$.selection')"
             " ORDER BY r.key DESC LIMIT ?",
             (self.run.key, most),
         ).fetchall()

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from ...schemas.errors import InputError
 from ...schemas.outcome import Marks, Outcome, Pattern
-from ...schemas.run import Baseline, Run
+from ...schemas.run import Baseline, Run, RunSpec
 from ...schemas.trial import status_of, trial_status
 from ...schemas.work import Job
 from ..scheduler.baselines import _NOT_THE_QUESTION, _output_fields, counterparts_in
@@ -21,6 +21,12 @@ from ..store.intake import _question
 
 _UNPAIRED = -1
 _STEP = 50_000
+
+
+class _AcrossRuns(RunSpec):
+    @property
+    def reference(self) -> None:
+        """Each target meets only its earlier self, so that "regressed" means "since that run"."""
 
 
 @dataclass
@@ -47,7 +53,7 @@ def align(db: sqlite3.Connection, old: Run, new: Run) -> Alignment:
         if body != old_body and _question(body, ignored) != _question(old_body, ignored):
             edited += 1
             continue
-        places[here], ours, theirs = there, after.instruments(here), before.instruments(there)
+        places[here], ours, theirs = there, after.instruments_at(here), before.instruments_at(there)
         for target, counterpart in counterparts.items():
             if target in ours and counterpart in theirs:
                 met.update(name for name, *_ in ours[target])
@@ -70,6 +76,7 @@ def align(db: sqlite3.Connection, old: Run, new: Run) -> Alignment:
         edited=edited,
     )
     run = new.model_copy(deep=True)
+    run.spec = _AcrossRuns(**dict(run.spec))
     run.spec.baseline, run.spec.suite.gates = baseline, []
     run.spec.simulated_outputs |= before.simulated
     return Alignment(old, run, names, places, sorted(differing))

@@ -39,10 +39,10 @@ def _started(home: Path, old: str, new: str, ends: object) -> Future[tuple[Align
         except Exception as error:
             future.set_exception(error)
         else:
-            # What is known of the judges is about the candidate's own run, and is shown there.
-            future.set_result(
-                (alignment, summary.model_copy(update={"audits": [], "notices": [], "review": None}))
-            )
+            # Judges and traffic are matters of the candidate's own run, and are shown there.
+            summary.audits, summary.notices, summary.review = [], [], None
+            summary.weeks, summary.trends = [], []
+            future.set_result((alignment, summary))
 
     threading.Thread(target=work, daemon=True).start()  # not a pool's, which would hold up the exit
     return future

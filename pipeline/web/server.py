@@ -10,7 +10,7 @@ from aiohttp import web
 
 from ...schemas.errors import InputError
 from ..monitoring import endpoints
-from ..reports.html import POLICY
+from ..reports.html import POLICY, compile_templates
 from ..store.store import Store
 from . import pages
 from .guard import COOKIE, Guard
@@ -30,6 +30,7 @@ _OWN_PATH = re.compile(r"/(?!/)[\w/?&=%+.~*-]*", re.ASCII)
 
 def make_app(home: Path, guard: Guard, redis_url: str | None = None) -> web.Application:
     Store(home).close()  # whatever is wrong with it shows now
+    compile_templates()
     app = web.Application(middlewares=[guard.check])
     app[HOME] = home
     app.add_routes([*pages.routes(), *Desk().routes(), *_login(guard), *endpoints.routes(home, redis_url)])

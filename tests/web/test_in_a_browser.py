@@ -79,7 +79,8 @@ def test_repeats_trace_and_extracted_answer(project, page):
         "from itertools import count\ntries = count()\n"
         "def reply(question):\n"
         "    call = {'id': 'a', 'type': 'function', 'function': {'name': 'add', 'arguments': '[3, 4]'}}\n"
-        "    return [{'role': 'assistant', 'tool_calls': [call]}, {'role': 'tool', 'tool_call_id': 'a', 'content': 'seven'},\n"
+        "    return [{'role': 'assistant', 'tool_calls': [call]},\n"
+        "            {'role': 'tool', 'tool_call_id': 'a', 'content': 'seven'},\n"
         "            {'role': 'assistant', 'content': 'A: 7' if next(tries) else 'A: 8'}]\n",
     )
     scorers = {"total": {"type": "number", "pattern": "A: (.+)"}}

@@ -150,3 +150,9 @@ def test_a_changed_scorer_is_left_out_and_no_judge_is_called(project, simulator,
     assert "alike: later, quality." in text and "0 improved, 0 regressed" in text
     assert f"evalfleet compare {old['run_id']} {alone['run_id']}" in compared(address, old, alone)
     assert len(asked) == calls > 0
+
+
+def test_a_comparison_counts_only_what_changed_between_the_runs(project, serve):
+    old, new = run(project, mixed_cases()), run(project, mixed_cases())
+    text = compared(serve(), old, new)
+    assert text.count("0 improved, 0 regressed, p = 1.") == 2 and "Regressed 0" in text

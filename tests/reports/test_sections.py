@@ -1,0 +1,67 @@
+"""The parts of a report that only some runs have."""
+
+import csv
+import re
+
+from reporting import answers, mixed_cases, run
+
+from evalfleet.pipeline.store.labels import Given, Labels
+from evalfleet.pipeline.store.store import Store
+
+RUBRIC = {"type": "rubric", "criteria": {"right": "It is right."}}
+
+
+def words(project, kind="html"):
+    done = project.cli("report", "--format", kind)
+    assert done.code == 0, done.err
+    return " ".join(re.sub("<.*?>", " ", done.out.rpartition("</style>")[2]).split())
+
+
+def test_judges_and_their_kappa(project, simulator):
+    simulator.script = lambda call: call.verdict(passes="is no today" not in call.text)
+    cases = [answers(n, new="no" if n % 2 else "yes") for n in range(6)]
+    judges = {"cheap": "openai:cheap", "strong": "openai:strong"}
+    run(project, cases, targets={"bot": {"recorded": "new"}}, judges=judges, scorers={"quality": RUBRIC})
+    assert "Kappa is unknown" in words(project) and "strong judge decided them all" in words(project)
+    project.cli("review", "--out", "sheet.csv")
+    with (project.folder / "sheet.csv").open(encoding="utf-8-sig", newline="") as sheet:
+        rows = list(csv.DictReader(sheet))
+    Labels(Store().db).add(
+        *(Given(row["item"], "a", "pass" if "yes" in row["output"] else "fail") for row in rows)
+    )
+    project.cli("resume")
+    assert "6 of 6 1.00" in words(project)
+    assert "kappa 1.00 on 6 labels" in words(project, "markdown")
+
+
+def test_pairwise_and_a_baseline_run(project):
+    scorers = {
+        "mentions": {"type": "contains"},
+        "better": {"type": "pairwise", "criteria": {"right": "It is right."}},
+    }
+    settings = {"judges": {"cheap": "openai:cheap"}, "scorers": scorers}
+    first = run(project, mixed_cases(6), **settings)
+    summary = run(project, mixed_cases(7), "--baseline", first["run_id"], **settings)
+    text, contest = words(project), summary["pairwise"][0]
+    assert "after against after (baseline run)" in text and "1 cases added" in text
+    for kind in ("html", "markdown"):
+        assert "{wins} wins, {losses} losses, {ties} ties".format(**contest) in words(project, kind)
+
+
+def test_a_run_in_which_every_score_errored(project):
+    project.write("agent.py", "def check(output, case):\n    raise ValueError('broken check')\n")
+    scorers = {"own": {"type": "python", "function": "agent.py:check"}}
+    for _ in range(2):
+        assert run(project, mixed_cases(4), scorers=scorers)["status"] == "incomplete"
+    text = words(project)
+    assert "Errors 8 of 8 trials" in text and "Nothing can be said." in text and "Errored 4" in text
+    assert "broken check" in words(project, "markdown")
+
+
+def test_a_sample_of_traffic(project):
+    cases = [
+        case | {"weight": 10, "stratum": {"day_type": "weekday"}, "masked": True} for case in mixed_cases(10)
+    ]
+    run(project, cases, targets={"bot": {"recorded": "new"}})
+    for kind in ("html", "markdown"):
+        assert "10 cases weighted to stand for 100 requests" in words(project, kind)
