@@ -16,6 +16,10 @@ def history_record(store: Store, run: Run) -> Json:
         "started_at": run.started_at,
         "pass_rates": {name: rate.pass_rate for name, rate in summary.targets.items()} if summary else {},
         "cost_usd": summary.usage.cost_usd if summary else None,
+        "origin": run.spec.origin and run.spec.origin.model_dump(),
+        "answered_as": sorted({name for part in summary.usage.parts for name in part.answered_as})
+        if summary
+        else [],
         "pinned": run.pinned,
         "simulated": store.results(run).simulated,
         "rescored_from": run.spec.outputs_from,

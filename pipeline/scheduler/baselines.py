@@ -9,7 +9,7 @@ from ...workers.kinds import make_target
 from ..store.intake import copy_trials
 from ..store.store import Store
 
-_NOT_THE_QUESTION = {"tags", "scorers"}
+NOT_THE_QUESTION = {"tags", "scorers"}
 
 
 def borrow_baseline(store: Store, run: Run, chosen: Run | None) -> Baseline | None:
@@ -23,7 +23,7 @@ def borrow_baseline(store: Store, run: Run, chosen: Run | None) -> Baseline | No
         names = ", ".join(source.spec.targets)
         raise InputError(f"run {source.id} has none of this run's targets to compare with; it has {names}")
     names = {old: f"{old}@{source.id}" for old in counterparts.values()}
-    ignored = _NOT_THE_QUESTION | _output_fields(spec) | _output_fields(source.spec)
+    ignored = NOT_THE_QUESTION | output_fields_of(spec) | output_fields_of(source.spec)
     pairing = copy_trials(store.results(run), source, names, ignored)
     pairs = {new: names[old] for new, old in counterparts.items()}
     return Baseline(run_id=source.id, pairs=pairs, repeats=source.spec.suite.repeats, **pairing._asdict())
@@ -60,7 +60,7 @@ def counterparts_in(source: Run, targets: list[str]) -> dict[str, str]:
     return {name: name if name in old else old[0] for name in targets if name in old or len(old) == 1}
 
 
-def _output_fields(spec: RunSpec) -> set[str]:
+def output_fields_of(spec: RunSpec) -> set[str]:
     """As the targets name them, and as the files do."""
     fields = {
         field for settings in spec.suite.targets.values() for field in make_target(settings).output_fields

@@ -91,7 +91,7 @@ def copy_trials(results: Results, source: Run, names: dict[str, str], ignored: C
             (key, source.key, start, start + _BATCH_ROWS - 1),
         ):
             shared += 1
-            if body == old_body or _question(body, ignored) == _question(old_body, ignored):
+            if body == old_body or question_in(body, ignored) == question_in(old_body, ignored):
                 same.append((position, old_position))
             else:
                 edited += 1
@@ -110,5 +110,5 @@ def copy_trials(results: Results, source: Run, names: dict[str, str], ignored: C
     return Pairing(added=total - shared, removed=Results(db, source).end - shared, edited=edited)
 
 
-def _question(body: str, ignored: Collection[str]) -> dict[str, object]:
+def question_in(body: str, ignored: Collection[str]) -> dict[str, object]:
     return {name: value for name, value in orjson.loads(body).items() if name not in ignored}

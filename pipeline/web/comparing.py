@@ -15,9 +15,9 @@ from ...schemas.outcome import Marks, Outcome, Pattern
 from ...schemas.run import Baseline, Run, RunSpec
 from ...schemas.trial import status_of, trial_status
 from ...schemas.work import Job
-from ..scheduler.baselines import _NOT_THE_QUESTION, _output_fields, counterparts_in
+from ..scheduler.baselines import NOT_THE_QUESTION, counterparts_in, output_fields_of
 from ..store.browsing import Browsable
-from ..store.intake import _question
+from ..store.intake import question_in
 
 _UNPAIRED = -1
 _STEP = 50_000
@@ -45,12 +45,12 @@ def align(db: sqlite3.Connection, old: Run, new: Run) -> Alignment:
     if not (counterparts := counterparts_in(old, new.spec.targets)):
         raise InputError(f"runs {old.id} and {new.id} have no target of the same name to compare")
     before, after = Browsable(db, old), Browsable(db, new)
-    ignored = _NOT_THE_QUESTION | _output_fields(old.spec) | _output_fields(new.spec)
+    ignored = NOT_THE_QUESTION | output_fields_of(old.spec) | output_fields_of(new.spec)
     places, shared, edited = array("q", [_UNPAIRED]) * after.end, 0, 0
     met, differing = set[str](), set[str]()
     for here, there, body, old_body in after.shared_with(before):
         shared += 1
-        if body != old_body and _question(body, ignored) != _question(old_body, ignored):
+        if body != old_body and question_in(body, ignored) != question_in(old_body, ignored):
             edited += 1
             continue
         places[here], ours, theirs = there, after.instruments_at(here), before.instruments_at(there)

@@ -73,7 +73,7 @@ class Link:
         return redis.Redis.from_url(self.url, socket_timeout=TIMEOUT_S, socket_connect_timeout=TIMEOUT_S)
 
     def async_client(self) -> Any:
-        timeouts = {"socket_timeout": TIMEOUT_S, "socket_connect_timeout": TIMEOUT_S}
+        timeouts: dict[str, Any] = {"socket_timeout": TIMEOUT_S, "socket_connect_timeout": TIMEOUT_S}
         return redis.asyncio.Redis.from_url(self.url, max_connections=1000, **timeouts)
 
     @contextmanager
