@@ -8,6 +8,7 @@ from math import fsum
 from ...schemas.base import Json
 from ...schemas.errors import CallFailed, FieldError, InputError, RunStopped
 from ...schemas.judges import Tier
+from ...schemas.reply import Reply
 from ...schemas.trial import Score
 from ...schemas.validation import at
 from ..calls.caller import Call, Unreadable
@@ -74,10 +75,16 @@ class Cascade:
         async def heard(seat: _Seat) -> Score:
             async def ask(question: Question) -> Score:
                 body = seat.model.api.body(Request(question.messages, seat.params, question.schema))
-                call = Call(seat.model, body, tier, subject.name, subject.repeat, question.read)
-                reply = await subject.caller.call(call)
+                read: list[Score] = []  # stays empty if the reply was shared with another trial
+
+                def accept(reply: Reply) -> None:
+                    read.append(question.read(reply))
+
+                reply = await subject.caller.call(
+                    Call(seat.model, body, tier, subject.name, subject.repeat, accept)
+                )
                 costs.append(reply.cost_usd)
-                return question.read(reply)
+                return read[-1] if read else question.read(reply)
 
             try:
                 return await hearing(ask)

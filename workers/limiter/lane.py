@@ -95,7 +95,7 @@ class Lane:
         self.window.answered(brisk=self._limited or latency_s < patience / 6)
         if not self._limited and latency_s > patience / 3:
             self.window.too_slow(permit.admitted_at)
-        if reply.tokens:
+        if reply.tokens and (self._limited or reply.limits):
             self._forecasts[permit.service.name].learn(permit.size, reply.tokens)
             for kind, seconds in self._seconds(permit, reply.tokens).items():
                 if kind.endswith("tokens"):
@@ -181,9 +181,8 @@ class Lane:
                 self._batch.append(permit)
 
     def _seconds(self, permit: Permit, tokens: Tokens) -> Seconds:
-        charge = permit.service.charge(permit.body, tokens)
-        charge["pace"] = 1
         per_second = rates(self.view, permit.service.limits, permit.service.settings)
+        charge = permit.service.charge(permit.body, tokens) | {"pace": 1}
         return {kind: charge[kind] / rate for kind, rate in per_second.items() if kind in charge}
 
     async def _book(self, calls: list[Seconds]) -> list[float]:

@@ -70,6 +70,7 @@ class Connection:
         transport = self.sdk.DefaultAioHttpClient(
             limits=httpx2.Limits(max_connections=100_000), follow_redirects=False
         )
+        transport.headers = {"Accept-Encoding": "gzip"}  # the SDK sets the rest, and merging them is slow
         options = {
             "api_key": key,
             "base_url": self.endpoint.url,
@@ -90,12 +91,21 @@ class Connection:
         names += ["OpenAI-Organization", "OpenAI-Project", "anthropic-workspace-id"]
         return {name: f"Bearer {key}" if name.lower() == "authorization" else self.sdk.omit for name in names}
 
+    @cached_property
+    def _request_options(self) -> dict[str, Any]:
+        """The SDK copies every header several times a call, and nine of them only describe this machine."""
+        names = [*self.client.default_headers, "x-stainless-retry-count", "x-stainless-read-timeout"]
+        headers = {name: self.sdk.omit for name in names if name.lower().startswith("x-stainless-")}
+        return {"headers": headers, "max_retries": 0, "timeout": self.client.timeout}
+
     async def post(self, model: str, path: str, body: bytes) -> tuple[bytes, dict[str, str]]:
         import httpx2
 
         with self.errors(model):
             # A whole URL spares the SDK joining and parsing it twice more.
-            response = await self.client.post(self.endpoint.url + path, content=body, cast_to=httpx2.Response)
+            response = await self.client.post(
+                self.endpoint.url + path, content=body, cast_to=httpx2.Response, options=self._request_options
+            )
         return response.content, dict(response.headers.items())
 
     @contextmanager
