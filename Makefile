@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint system-packages pins
+.PHONY: demo test bench lint system-packages pins
 
 demo: .venv/installed
 	$(BIN)/evalfleet simulate --config examples/support/simulator.yaml -- \
@@ -10,6 +10,11 @@ demo: .venv/installed
 
 test: system-packages lint
 	$(BIN)/pytest -q -n 4 --dist worksteal
+
+# About an hour in all. `make bench BENCHMARKS=limits` runs one; docs/performance.md says what each needs.
+BENCHMARKS ?= recorded limits fleet_cost chaos scale reports sampling metrics coverage verdicts weeks
+bench: system-packages .venv/installed-dev
+	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; done
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
