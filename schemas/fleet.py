@@ -37,6 +37,7 @@ class Report(Delivery):
     hurry: bool = False
     refusal: str | None = None
     """Why this worker cannot take part in the run."""
+    refused_shard: str = ""
 
 
 class Presence(Model):

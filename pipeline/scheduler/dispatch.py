@@ -12,13 +12,18 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ...schemas.fleet import FRESH_S, SHARD_EXPIRY_S, Heartbeat
-from ...schemas.work import Job
+from ...schemas.trial import Output, Trial
+from ...schemas.work import Job, Result
 from .transport import WINDOW_BYTES, window_size
 
 SHARD_BYTES = 2**20
 # A case that was with a worker when it died may be the cause, so each death leaves it less company.
 IN_SMALL_GROUPS, ALONE, GIVEN_UP = 2, 3, 5
 _SMALL_GROUP = 8
+MOST_KILLERS = 10
+"""With so many in a row the fault is the run's, and each death also hurts the other runs on the fleet."""
+MOST_LOSSES = 15
+"""A minute's worth, since Celery may take half of that to find a Redis that has come back."""
 
 
 @dataclass
@@ -36,12 +41,16 @@ class Dispatch:
     def __init__(self, jobs: Iterator[Job], count: int, trials_per_case: int) -> None:
         self.out: dict[str, Parcel] = {}
         self.given_up: list[Job] = []
+        self.hopeless: str | None = None
+        """Why there is no use in sending more."""
         self._jobs, self._unread, self._trials_per_case = jobs, count, trials_per_case
         self._next = next(jobs, None)
         self._parcel_of: dict[int, Parcel] = {}
         self._returned: dict[int, Job] = {}
         self._last_worker: dict[int, str] = {}
         self._deaths: Counter[int] = Counter()
+        self._losses: Counter[int] = Counter()
+        self._killers_in_a_row = 0
 
     @property
     def finished(self) -> bool:
@@ -52,7 +61,8 @@ class Dispatch:
         parcel = self._parcel_of.get(position)
         holder = parcel.jobs if parcel else self._returned
         if position in holder and holder[position].revision == revision:
-            del holder[position], self._deaths[position]
+            del holder[position], self._deaths[position], self._losses[position]
+            self._killers_in_a_row = 0
             self._parcel_of.pop(position, None)
             self._last_worker.pop(position, None)
             if parcel and not parcel.jobs:
@@ -66,6 +76,16 @@ class Dispatch:
                 self.take_back(parcel, died=worker is None or worker.state != "left")
             elif worker.at > parcel.expires_at and parcel.id not in worker.shards:
                 self.take_back(parcel)
+                self._count_loss(parcel)
+
+    def _count_loss(self, parcel: Parcel) -> None:
+        for position, job in parcel.jobs.items():
+            self._losses[position] += 1
+            if self._losses[position] >= MOST_LOSSES:
+                self.hopeless = (
+                    f"case '{job.case.id}' was sent {MOST_LOSSES} times and no result came back; "
+                    f"see the log of {parcel.worker}, or resume without --redis"
+                )
 
     def take_back(self, parcel: Parcel, *, died: bool = False) -> None:
         del self.out[parcel.id]
@@ -74,6 +94,11 @@ class Dispatch:
             self._deaths[position] += died
             if self._deaths[position] >= GIVEN_UP:
                 self.given_up.append(job)
+                self._killers_in_a_row += not job.revision  # a resume must get past those already known
+                if self._killers_in_a_row >= MOST_KILLERS:
+                    self.hopeless = (
+                        f"{MOST_KILLERS} cases in a row killed their worker; see the workers' logs"
+                    )
             else:
                 self._returned[position], self._last_worker[position] = job, parcel.worker
 
@@ -137,6 +162,18 @@ class Dispatch:
             self._returned.pop(position, None)
             self._parcel_of[position] = parcel
         return parcel
+
+
+def killed(job: Job, slots: list[tuple[str, int]]) -> Result:
+    """The result of a case that was given up, for each target and repeat in `slots`."""
+    blame = Output(error=f"this case killed its worker {GIVEN_UP} times")
+    trials = {slot: Trial(target=slot[0], repeat=slot[1], output=blame) for slot in slots}
+    # Scores that were copied from another run, or that await the strong judge, prove nothing yet.
+    proven = job.revision and not job.strong
+    for known in job.known:
+        if (slot := (known.target, known.repeat)) not in slots or not known.output.error:
+            trials[slot] = known if proven else Trial(target=slot[0], repeat=slot[1], output=known.output)
+    return Result(position=job.position, revision=job.revision, trials=list(trials.values()))
 
 
 def _within(limit: int, jobs: Iterable[Job]) -> list[Job]:

@@ -92,11 +92,10 @@ class Driver:
 
     async def _work(self) -> None:
         results, progress = self._results, self._progress
+        self._store.update(self._run, cancelled=False)  # before the watcher first looks
         async for deliveries in self._transport.start():
             results.save(deliveries)
-        self._store.update(
-            self._run, phase="running", cancelled=False, verdict=None, sound=False, summary=None
-        )
+        self._store.update(self._run, phase="running", verdict=None, sound=False, summary=None)
         for wave in waves(results):
             progress.done = progress.total - wave.size
             spent_usd = sum(row.cost_usd for row in results.spend())

@@ -7,18 +7,18 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
+from itertools import product
 
 from kombu.exceptions import KombuError
 from pydantic import ValidationError
 
 from ...schemas.fleet import BEAT_S, FRESH_S, LEASE_S, Drive, Heartbeat, Report, Shard
 from ...schemas.run import Progress, Run
-from ...schemas.trial import Output, Trial
-from ...schemas.work import Delivery, Job, Result
+from ...schemas.work import Delivery, Job
 from ...workers.calls.brake import GRACE_S
 from ...workers.fleet import link
 from ...workers.fleet.celery_app import make_app, publish
-from .dispatch import GIVEN_UP, Dispatch, Parcel
+from .dispatch import Dispatch, Parcel, killed
 
 _POLL_S = 0.03
 _REPORTS_PER_POLL = 200
@@ -35,6 +35,7 @@ class Fleet:
         self._client, self._app = self._link.async_client(), make_app(self._link)
         self._run, self._spec, self._wait_s = run, run.spec.to_json(), wait_s
         self._drive = Drive(id=secrets.token_hex(8), run_id=run.id, suite=run.spec.suite.name)
+        self._slots = list(product(run.spec.targets, range(run.spec.suite.repeats)))
         self._workers: dict[str, Heartbeat] = {}
         self._refusals: dict[str, str] = {}
         self._costs: dict[str, float] = {}
@@ -79,11 +80,12 @@ class Fleet:
             # After Redis was away, workers need a moment to show that they are still there.
             if beat and complete and time.monotonic() - self._lost_at > FRESH_S:
                 dispatch.reconcile(self._workers, self._now)
+                self._drive.stop = self.stop_reason or dispatch.hopeless
             if not (self.stop_reason or self._trouble):
                 await self._publish(list(dispatch.assign(self._fit(), self._now)))
             if deliveries := [*reports, *self._give_up(dispatch)]:
                 yield deliveries
-            if not self._trouble and self._fit() and (reports or dispatch.out):
+            if any(report.results for report in reports) or (dispatch.out and not self._lack()):
                 served_at = time.monotonic()
             self._check_patience(time.monotonic() - served_at)
             await asyncio.sleep(_POLL_S if complete or self._trouble else 0)
@@ -99,23 +101,26 @@ class Fleet:
 
     async def close(self) -> None:
         with suppress(*link.TROUBLE):
-            steps = self._client.pipeline().hdel(link.DRIVES, self._drive.id)
+            steps = self._client.pipeline(transaction=False).hdel(link.DRIVES, self._drive.id)
             await steps.delete(link.purse_key(self._drive.id)).execute()
         await self._client.aclose()
         self._app.close()
 
     async def _poll(self, *, beat: bool) -> tuple[list[Report], bool]:
-        """Reports, and whether those were all. Heartbeats are read in the same step, so the two agree."""
-        steps = self._client.pipeline().time().lpop(link.reports_key(self._run.id), _REPORTS_PER_POLL)
+        """Reports, and whether those were all. They include every shard that the heartbeats have let go."""
+        # No transaction: a full Redis would refuse it, and this is what makes room there.
+        steps = self._client.pipeline(transaction=False).time()
         if beat:
             steps.hgetall(link.WORKERS)
+        steps.lpop(link.reports_key(self._run.id), _REPORTS_PER_POLL)
         try:
-            redis_time, messages, *heartbeats = await steps.execute()
+            redis_time, *heartbeats, messages = await steps.execute()
         except link.TROUBLE as error:
             self._note_trouble(error)
             return [], False
-        self._now, self._trouble = link.seconds(redis_time), ""
+        self._now = link.seconds(redis_time)
         if beat:
+            self._trouble = ""  # unless the write that follows fails
             self._workers |= link.presences(Heartbeat, heartbeats[0])
             await self._beat()
         reports = [report for message in messages or () if (report := _parsed(message))]
@@ -152,7 +157,7 @@ class Fleet:
                 self._drive.stop, self._drive.hurry = report.stop, report.hurry
             if report.refusal:
                 self._refusals[report.worker] = report.refusal
-                for parcel in [parcel for parcel in dispatch.out.values() if parcel.worker == report.worker]:
+                if parcel := dispatch.out.get(report.refused_shard):
                     dispatch.take_back(parcel)
 
     async def _publish(self, parcels: list[Parcel]) -> None:
@@ -177,18 +182,7 @@ class Fleet:
 
     def _give_up(self, dispatch: Dispatch) -> list[Delivery]:
         jobs, dispatch.given_up = dispatch.given_up, []
-        return [Delivery(source="", results=[self._killed(job) for job in jobs])] if jobs else []
-
-    def _killed(self, job: Job) -> Result:
-        spec, output = self._run.spec, Output(error=f"this case killed its worker {GIVEN_UP} times")
-        slots = [(target, repeat) for target in spec.targets for repeat in range(spec.suite.repeats)]
-        outputs = dict.fromkeys(slots, output) | {
-            (known.target, known.repeat): known.output for known in job.known
-        }
-        trials = [
-            Trial(target=target, repeat=repeat, output=out) for (target, repeat), out in outputs.items()
-        ]
-        return Result(position=job.position, revision=job.revision, trials=trials)
+        return [Delivery(source="", results=[killed(job, self._slots) for job in jobs])] if jobs else []
 
     def _alive(self) -> list[Heartbeat]:
         return [worker for worker in self._workers.values() if worker.is_alive(self._now)]

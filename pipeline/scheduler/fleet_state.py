@@ -32,7 +32,8 @@ class FleetState:
 
 def read_fleet(url: str) -> FleetState:
     with link.Link(url).using() as client:
-        clock, workers, drives = client.pipeline().time().hgetall(link.WORKERS).hgetall(link.DRIVES).execute()
+        steps = client.pipeline(transaction=False)  # which works on a full Redis too
+        clock, workers, drives = steps.time().hgetall(link.WORKERS).hgetall(link.DRIVES).execute()
     now = link.seconds(clock)
     return FleetState(
         workers=[worker for worker in link.presences(Heartbeat, workers).values() if worker.is_alive(now)],

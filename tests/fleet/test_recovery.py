@@ -1,15 +1,22 @@
 """Whatever dies, every case gets one result, and only calls in flight are paid twice."""
 
+import asyncio
 import os
 import signal
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psutil
 import pytest
 from harness import finish, numbered_cases, wait_until
 
 from evalfleet.pipeline.scheduler import fleet as fleet_transport
+from evalfleet.pipeline.scheduler.embedded import Embedded
 from evalfleet.pipeline.simulator import Behaviour
+from evalfleet.pipeline.store.store import Store
+from evalfleet.schemas.fleet import Report
+from evalfleet.schemas.trial import Output, Trial
+from evalfleet.schemas.work import Result
+from evalfleet.workers.fleet.link import reports_key
 
 CASES, CONCURRENCY = 300, 8
 
@@ -141,3 +148,43 @@ def test_a_case_that_kills_its_worker_is_an_error_and_its_neighbours_get_results
     not_passed = [trial for trial in project.trials() if trial["status"] != "pass"]
     assert [(trial["case_id"], trial["status"]) for trial in not_passed] == [("c17", "error")]
     assert "killed its worker" in not_passed[0]["error"]
+
+
+def test_a_cases_own_scorer_that_the_worker_may_not_run_stops_the_run(project, fleet):
+    project.write("checks.py", "def check(output, case):\n    return True\n")
+    project.suite(numbered_cases(2, scorers={"own": {"type": "python", "function": "checks.py:check"}}))
+    fleet.add_worker()
+
+    stopped = finish(fleet.start_run("--wait", 1), timeout_s=20)
+
+    assert stopped.code == 3 and "--allow-code" in stopped.json["stop_reason"]
+
+
+def test_a_resume_collects_the_reports_that_have_filled_redis(project, fleet, ledger):
+    run_id = fleet.run("--wait", 0.1).json["run_id"]
+    trial = Trial(target="bot", output=Output(text="kept"))
+    report = Report(
+        drive="d", worker="w", source="s", results=[Result(position=0, revision=0, trials=[trial])]
+    )
+    fleet.redis.client.rpush(reports_key(run_id), report.model_dump_json())
+    fleet.redis.client.config_set("maxmemory", 1)
+
+    stopped = project.cli("resume", "--json", "--redis", fleet.url, "--wait", 0.4)
+
+    assert stopped.code == 3 and "maxmemory" in stopped.json["stop_reason"]
+    assert project.trials()[0]["output"] == "kept"
+    assert fleet.status()["workers"] == []
+
+
+def test_a_resume_that_is_slow_to_start_is_not_stopped_by_an_old_cancel(project, simulator, monkeypatch):
+    async def slow_start(self):
+        await asyncio.sleep(0.3)
+        yield []
+
+    project.suite(numbered_cases(1))
+    project.run()
+    with closing(Store()) as store:
+        store.update(store.find(), cancelled=True)
+    monkeypatch.setattr(Embedded, "start", slow_start)
+
+    assert project.cli("resume", "--json").json["stop_reason"] is None

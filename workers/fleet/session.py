@@ -82,6 +82,10 @@ class Session:
         return not (self._running or self._has_news)
 
     def start(self, shard: Shard) -> None:
+        """Raises InputError, with nothing begun, if a case has scorers of its own that cannot run here."""
+        for job in shard.jobs:
+            if job.case.scorers:
+                self._engine.plan.steps_for(job.dataset, job.case)
         self._unfinished[shard.id] = len(shard.jobs)
         for job in shard.jobs:
             self._running.add(task := asyncio.create_task(self._work(shard.id, job)))

@@ -112,11 +112,14 @@ class Worker:
         except Exception as error:
             refusal = str(error) if isinstance(error, InputError) else f"{type(error).__name__} in its set-up"
             log.warning("Refused run %s: %s", shard.run_id, error)
-            self._post(
-                shard.run_id,
-                Report(drive=shard.drive, worker=self._heartbeat.id, source="", refusal=refusal),
-                [shard.id],
+            report = Report(
+                drive=shard.drive,
+                worker=self._heartbeat.id,
+                source="",
+                refusal=refusal,
+                refused_shard=shard.id,
             )
+            self._post(shard.run_id, report, [shard.id])
 
     def _session(self, shard: Shard) -> Session:
         session = next((s for s in self._sessions if s.drive == shard.drive and not s.abandoned), None)
