@@ -7,6 +7,11 @@ RUN python -m venv /opt/evalfleet \
     && /opt/evalfleet/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source[${EXTRAS}]"
 
 FROM python:3.11-slim
+# git, for the commit that a run records. The mounted suites belong to another user, whom git would distrust.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends git tzdata \
+    && rm --recursive /var/lib/apt/lists \
+    && git config --system safe.directory /evals
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data evalfleet \
     && install --directory --owner evalfleet --group evalfleet --mode 0700 /data
 COPY --from=build /opt/evalfleet /opt/evalfleet

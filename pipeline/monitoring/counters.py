@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from ...schemas.models import APIS
 from ...schemas.summary import Verdict
 from ...schemas.usage import LATENCY_BUCKETS
+from ..store.services import public_name
 from .families import Families
 
 _SPEND_COUNTERS = {
@@ -48,7 +48,7 @@ def _add_spend(families: Families, db: sqlite3.Connection) -> None:
     counters = {field: families.counter(*about) for field, about in _SPEND_COUNTERS.items()}
     latency = families.declare("histogram", "call_duration_seconds", "Time to a paid call's reply.")
     rows = (
-        (suite, role, name, _model_label(model), field, amount)
+        (suite, role, name, public_name(model), field, amount)
         for suite, role, name, model, field, amount in db.execute("SELECT * FROM spend_counts")
     )
     for key, amounts in _grouped(rows).items():
@@ -61,11 +61,6 @@ def _add_spend(families: Families, db: sqlite3.Connection) -> None:
             latency.add(labels | {"le": bound}, calls, "_bucket")
         latency.add(labels, calls, "_count")
         latency.add(labels, amounts["latency_s"], "_sum")
-
-
-def _model_label(service: str) -> str:
-    """An application goes by its URL or command line, which may hold a secret."""
-    return service if service.partition(":")[0] in APIS else "application"
 
 
 def _grouped(rows: Iterable[Any]) -> dict[tuple[str, ...], Counter[str]]:

@@ -10,9 +10,9 @@ from ...schemas.schedule import Report, Trend
 from ..aggregator.usage import total_usage
 from ..reports.wording import one_line
 from ..scheduler.driver import Placement
-from ..scheduler.preparing import Options, new_run, resumed_run
+from ..scheduler.preparing import Options, Prepared, new_run, resumed_run
 from ..store.store import Store
-from .driving import Cancelled, Interrupted, drive, is_out_of_budget
+from .driving import Cancelled, Interrupted, drive, is_out_of_budget, spent_usd
 from .recheck import recheck
 from .report import report_lines, run_report, trend_line
 from .schedule_file import Entry
@@ -83,11 +83,12 @@ class Attempt:
         batched = replace(self._placement, batch=True, batch_deadline_h=schedule.batch_deadline_h)
         placement = batched if schedule.batch else self._placement
         if run is None:
-            options = Options(budget_usd=schedule.budget, baseline=self._fixed_baseline())
+            budget = schedule.budget and max(0, schedule.budget - self._slot.lost_usd)
+            options = Options(budget_usd=budget, baseline=self._fixed_baseline())
             with new_run(store, Path(schedule.suite), options) as prepared:
                 run = prepared.run
                 self._slots.update(self._slot, run_id=run.id)
-                recheck(prepared, schedule.recheck, self._placement)
+                self._recheck(prepared)
                 drive(prepared, placement)
         elif not self._is_over(run):
             with resumed_run(store, run) as prepared:
@@ -95,6 +96,14 @@ class Attempt:
         if not self._is_over(run):
             raise RunStopped(run.stop_reason)
         return run
+
+    def _recheck(self, prepared: Prepared) -> None:
+        try:
+            recheck(prepared, self._entry.schedule.recheck, self._placement)
+        except Exception:  # a run that was never driven is deleted, and its bill with it
+            lost_usd = self._slot.lost_usd + spent_usd(self._store, prepared.run)
+            self._slots.update(self._slot, lost_usd=lost_usd)
+            raise
 
     def _run(self) -> Run | None:
         return self._store.get(self._slot.run_id) if self._slot.run_id else None
@@ -122,4 +131,7 @@ class Attempt:
         )
         if run is None:
             return report
-        return run_report(report, run, self._store.summary(run), found or [], self._slots.last_report())
+        report = run_report(report, run, self._store.summary(run), found or [], self._slots.last_report())
+        if report.cost_usd is not None:
+            report.cost_usd += self._slot.lost_usd
+        return report

@@ -10,6 +10,7 @@ from ...schemas.run import Run
 from ...schemas.summary import Summary
 from ..scheduler.driver import Driver, Placement
 from ..scheduler.preparing import Prepared
+from ..store.store import Store
 
 
 class Interrupted(Exception):
@@ -24,12 +25,15 @@ def is_out_of_budget(stop_reason: str | None) -> bool:
     return (stop_reason or "").startswith("the budget")
 
 
+def spent_usd(store: Store, run: Run) -> float:
+    return sum(row.cost_usd for row in store.results(run).spend())
+
+
 def drive_aside(scratch: Prepared, payer: Run, placement: Placement) -> Summary:
     """At `payer`'s cost, within what is left of its budget."""
     store, budget = scratch.store, payer.spec.budget_usd
     if budget is not None:
-        spent = sum(row.cost_usd for row in store.results(payer).spend())
-        scratch.run.spec.budget_usd = max(0, budget - spent)
+        scratch.run.spec.budget_usd = max(0, budget - spent_usd(store, payer))
     try:
         summary = drive(scratch, placement)
     finally:

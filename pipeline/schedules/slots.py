@@ -19,6 +19,7 @@ class Slot:
     run_id: str | None
     attempts: int
     retry_at: float
+    lost_usd: float
     report: str | None
     delivery: str | None
     closed: bool
@@ -63,7 +64,7 @@ class Slots:
 
     def last(self) -> Slot | None:
         row = self._db.execute(
-            "SELECT slot, run_id, attempts, retry_at, report, delivery, closed FROM slots"
+            "SELECT slot, run_id, attempts, retry_at, lost_usd, report, delivery, closed FROM slots"
             " WHERE schedule = ? ORDER BY slot DESC LIMIT 1",
             (self._entry.name,),
         ).fetchone()

@@ -3,12 +3,15 @@
 These comparisons are apart from the run's own gates, so its verdict is the one that `evalfleet run` gives.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from ...schemas.errors import InputError
 from ...schemas.gate import Gate
 from ...schemas.run import Run
 from ...schemas.schedule import Trend
+from ...schemas.summary import GateResult, Summary
+from ..reports import wording
 from ..reports.wording import scope_name
 from ..scheduler.baselines import counterparts_in
 from ..scheduler.driver import Placement
@@ -37,14 +40,14 @@ def _trend(store: Store, run: Run, earlier: Run, against: Any, placement: Placem
     try:
         with comparison(store, earlier.id, _gated_on_regression(run)) as prepared:
             baseline, results = prepared.run.spec.baseline, store.results(prepared.run)
-            if not baseline or baseline.added + baseline.edited == results.end:
+            sampled = (own := store.summary(run)) and own.weeks
+            if not baseline or (baseline.added + baseline.edited == results.end and not sampled):
                 return trend
             summary = drive_aside(prepared, run, placement)
     except InputError as error:
         return trend.model_copy(update={"status": "undecided", "reasons": [str(error)]})
     theirs = [found for found in summary.comparisons if found.baseline in baseline.pairs.values()]
     trend.comparisons = [found for found in theirs if found.is_whole]
-    # A production sample holds other cases each time, and makes its own, unpaired, comparison.
     paired = {(found.candidate, scope_name(found)) for found in theirs if found.cases + found.unpaired}
     paired |= {(found.candidate, found.scorer) for found in summary.pairwise if found.win_rate is not None}
     gates = [
@@ -53,12 +56,35 @@ def _trend(store: Store, run: Run, earlier: Run, against: Any, placement: Placem
         if gate.condition.endswith(f"@{earlier.id}")
         and paired & {(gate.target, scope_name(gate)), (gate.target, gate.scorer)}
     ]
+    gates += _weekly_gates(summary, earlier)
     for gate_status, status in (("failed", "declined"), ("undecided", "undecided"), ("passed", "steady")):
         if found := [gate for gate in gates if gate.status == gate_status]:
             reasons = [f"{gate.target}, {scope_name(gate)}: {gate.reason}" for gate in found]
             reasons = [] if status == "steady" else list(dict.fromkeys(reasons))
             return trend.model_copy(update={"status": status, "reasons": reasons})
     return trend
+
+
+def _weekly_gates(summary: Summary, earlier: Run) -> Iterator[GateResult]:
+    """A sample holds other cases each time, so it is compared unpaired: a recent week pooled with its neighbours.
+
+    One gate answers for both the latest weeks and `earlier`, so a fall counts only if it is from `earlier`.
+    """
+    trends = {(one.target, scope_name(one)): one for one in summary.trends if earlier.id in one.earlier_runs}
+    for gate in summary.gates:
+        found = trends.get((gate.target or "", scope_name(gate)))
+        if not (found and gate.condition.endswith("earlier weeks")):
+            continue
+        if gate.status == "failed" and found.finding == "quality fell" and found.quality:
+            worst = min(
+                (found.quality, *found.segments), key=lambda part: (part.difference >= 0, part.p_value)
+            )
+            reason = f"{wording.trend(found)}; {worst.segment or 'overall'} {wording.quality_change(worst)}"
+            yield gate.model_copy(update={"reason": reason})
+        elif gate.status == "failed":
+            yield gate.model_copy(update={"status": "passed" if found.quality else "undecided"})
+        else:
+            yield gate
 
 
 def _gated_on_regression(run: Run) -> Run:

@@ -26,6 +26,7 @@ from .intake import Entry, add_cases
 from .results import Results
 from .run_format import FORMAT, VERSION, Header, SavedCase, read_lines, write_lines
 from .run_privacy import Scrubber, inert_case, inert_spec
+from .services import public_name
 from .store import Store
 
 _RUN_NAME = re.compile(r"latest|[0-9a-f-]+")
@@ -90,10 +91,7 @@ def _records(results: Results, scrubber: Scrubber) -> Iterator[Json]:
         "finished_at": run.finished_at,
         "stop_reason": stop_reason and scrubber.message(stop_reason),
         "spec": spec,
-        "spend": [  # an application goes by its URL or its command line
-            asdict(row) | ({} if _is_model(run.spec, row.role, row.name) else {"model": "application"})
-            for row in merged(results.spend())
-        ],
+        "spend": [asdict(row) | {"model": public_name(row.model)} for row in merged(results.spend())],
     }
     for job in results.jobs():
         query = "SELECT profile, strong FROM outcomes WHERE run = ? AND position = ?"
@@ -103,10 +101,6 @@ def _records(results: Results, scrubber: Scrubber) -> Iterator[Json]:
             "profile": orjson.loads(orjson.dumps(profile._asdict())),  # as lists, which get masked
             "trials": [_trial_record(trial, scrubber) for trial in job.known if job.revision],
         }
-
-
-def _is_model(spec: RunSpec, role: str, name: str) -> bool:
-    return role != "target" or "model" in spec.suite.targets.get(name, ())
 
 
 def _trial_record(trial: Trial, scrubber: Scrubber) -> Json:

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import time
+from unittest.mock import Mock
 
 import pytest
 from harness import numbered_cases
@@ -9,6 +10,7 @@ from harness import numbered_cases
 from evalfleet.pipeline.schedules.attempt import MOST_ATTEMPTS
 from evalfleet.pipeline.schedules.state import schedule_states
 from evalfleet.pipeline.simulator import Answer, Behaviour
+from evalfleet.schemas.errors import RunStopped
 
 LOGGED = {"bot": {"recorded": "answer"}}
 PRICED = {"openai:bot": {"price": {"input": 1000, "output": 1000}}}
@@ -236,26 +238,51 @@ def test_a_batch_schedule_costs_half_and_is_refreshed_through_batches(project, n
     assert report.cost_usd == pytest.approx(live_usd * 0.75, rel=0.05)  # half of it was the live recheck
 
 
-def test_a_production_sample_is_judged_by_its_own_weekly_gate(project, nightly):
-    sample = {"logs": "app.jsonl", "size": 200, "patterns_only": True}
+def sampled_weeks(project, nightly, wrong_by_week, gate):
     project.suite(
-        datasets={"traffic": {"sample": sample}},
+        datasets={"traffic": {"sample": {"logs": "app.jsonl", "size": 200, "patterns_only": True}}},
         targets={"live": {"recorded": "output"}},
         scorers={"helps": {"type": "contains", "value": "yes"}},
-        gates=[{"no_regression": True}],
+        gates=[gate],
     )
-    reports = []
-    for week, output in enumerate(["yes", "yes", "no"]):
-        days = (f"2026-03-{2 + 7 * week + n % 7:02}T12:00:00Z" for n in range(200))
+    for week, wrong in enumerate(wrong_by_week):
+        times = (1_772_452_800 + (7 * week + n % 7) * 86_400 for n in range(200))
         rows = [
-            {"id": f"{week}-{n}", "timestamp": day, "input": f"w{week}q{n}", "output": output}
-            for n, day in enumerate(days)
+            {
+                "id": f"{week}-{n}",
+                "timestamp": at,
+                "input": f"w{week}q{n}",
+                "output": "no" if n < wrong else "yes",
+            }
+            for n, at in enumerate(times)
         ]
         project.write("app.jsonl", rows)
         nightly.schedule()
-        reports.append(nightly.night(days=7))
-    assert (reports[1].status, reports[1].problems) == ("passed", [])
-    assert (reports[2].status, len(reports[2].problems)) == ("failed", 1)
+        yield nightly.night(days=7)
+
+
+def test_a_production_sample_is_judged_by_its_own_weekly_gate(project, nightly):
+    _, steady, fallen = sampled_weeks(project, nightly, [0, 0, 200], {"no_regression": True})
+    assert (steady.status, steady.problems, statuses(steady)) == ("passed", [], {"last good": "steady"})
+    assert (fallen.status, statuses(fallen)["last good"]) == ("failed", "declined")
+
+
+def test_a_production_sample_is_compared_with_one_a_month_old(project, nightly):
+    *_, last = sampled_weeks(project, nightly, [0, 30, 30, 30, 30, 30], {"min_pass_rate": 0.5})
+    assert (last.status, statuses(last)) == ("passed", {"last good": "steady", "month old": "declined"})
+    assert "85.0%, against 100" in last.problems[0]
+
+
+def test_what_a_failed_recheck_paid_stays_in_the_slots_budget(project, nightly, simulator, monkeypatch):
+    project.suite(numbered_cases(20), models=PRICED)
+    nightly.schedule(budget=100)
+    once_usd = nightly.night().cost_usd
+    with monkeypatch.context() as patch:
+        patch.setattr("evalfleet.pipeline.schedules.recheck._finding", Mock(side_effect=RunStopped("gone")))
+        assert nightly.night() is None
+    report = nightly.night(days=0.1)
+    assert report.cost_usd == pytest.approx(2 * once_usd)
+    assert nightly.store.get(report.run_id).spec.budget_usd == pytest.approx(100 - once_usd)
 
 
 def test_unchanged_outputs_are_not_judged_again_by_rechecks_or_comparisons(project, nightly, simulator):

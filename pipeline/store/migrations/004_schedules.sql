@@ -14,6 +14,7 @@ CREATE TABLE slots (
     run_id TEXT,
     attempts INTEGER NOT NULL DEFAULT 0,
     retry_at REAL NOT NULL DEFAULT 0,
+    lost_usd REAL NOT NULL DEFAULT 0,  -- paid by attempts that ended before their run was kept
     report TEXT,                            -- JSON, as a webhook gets it
     delivery TEXT,                          -- 'sent', or why the webhook did not take the report
     closed INTEGER NOT NULL DEFAULT 0,
