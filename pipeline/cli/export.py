@@ -14,10 +14,8 @@ from . import _options
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="By default, standard output.")
 def export(run_name: str | None, kind: str | None, out: Path | None) -> None:
     """Print a run's trials, one JSON line or CSV row each."""
-    import orjson
-
     from ..reports.destination import destination
-    from ..reports.export import trial_records, trial_table
+    from ..reports.export import json_line, trial_records, trial_table
     from ..reports.spreadsheet import write_csv
     from ..store.store import Store
 
@@ -28,5 +26,4 @@ def export(run_name: str | None, kind: str | None, out: Path | None) -> None:
             write_csv(stream, *trial_table(results))
         return
     with destination(out) as stream:
-        for record in trial_records(results):
-            stream.buffer.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+        stream.buffer.writelines(map(json_line, trial_records(results)))

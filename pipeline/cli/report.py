@@ -20,7 +20,7 @@ def report(run_name: str | None, kind: str | None, out: Path | None) -> None:
     The exit code is 0 whatever the run's verdict.
     """
     from ..reports.destination import destination
-    from ..reports.overview import summary_of
+    from ..reports.overview import Overview, summary_of
     from ..store.browsing import Browsable
     from ..store.store import Store
 
@@ -32,7 +32,7 @@ def report(run_name: str | None, kind: str | None, out: Path | None) -> None:
         case "markdown":
             from ..reports.markdown import markdown_report
 
-            pieces = [markdown_report(summary)]
+            pieces = [markdown_report(Overview(summary, results.run.spec))]
         case "junit":
             from ..reports.junit import junit_report
 

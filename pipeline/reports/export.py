@@ -1,6 +1,9 @@
 """A run's trials as plain records."""
 
+import re
 from collections.abc import Iterator
+
+import orjson
 
 from ...schemas.base import Json, as_text
 from ...schemas.trial import Score, Trial
@@ -11,6 +14,7 @@ _DOES_NOT_APPLY = Score(status="skipped", reason="does not apply to this case")
 _COLUMNS = ("dataset", "case_id", "target", "repeat", "status", "input", "expected", "tags", "output", "error",
             "finish", "model", "latency_s", "cost_usd")  # fmt: skip
 _OF_A_SCORE = ("status", "value", "reason", "tier")
+_C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
 
 
 def trial_records(results: Results) -> Iterator[Json]:
@@ -38,6 +42,12 @@ def trial_records(results: Results) -> Iterator[Json]:
                 "tags": job.case.tags,
                 **output.model_dump(exclude={"text", "transient"}),
             }
+
+
+def json_line(record: Json) -> bytes:
+    """JSON need not escape U+0080 to U+009F, but terminals obey them."""
+    line = orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+    return _C1_CONTROL.sub(lambda found: b"\\u%04x" % ord(found[1]), line)
 
 
 def _score_record(score: Score) -> Json:

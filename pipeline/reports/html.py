@@ -87,12 +87,13 @@ def tags_of(summary: Summary) -> list[str]:
 def run_values(results: Browsable, summary: Summary, census: Census) -> Json:
     """What the file and the served page of a run have in common."""
     spec, worst = results.run.spec, []
-    for example in summary.examples:
+    overview = Overview(summary, spec)
+    for example in overview.worst:
         if (position := results.position_of(example.dataset, example.case_id)) is not None:
             worst.append((example, position))
     return {
         "summary": summary,
-        "overview": Overview(summary),
+        "overview": overview,
         "targets": [*spec.borrowed, *spec.targets],
         "total": results.end,
         "census": census,

@@ -9,7 +9,8 @@ from ...schemas.summary import Summary
 from ..store.results import Results
 from . import wording
 from .export import trial_records
-from .spreadsheet import NOT_IN_XML
+from .overview import Overview
+from .spreadsheet import without_controls
 
 _ELEMENTS = {
     "failed": "failure",
@@ -41,18 +42,26 @@ def junit_report(results: Results, summary: Summary) -> Iterator[str]:
             name = f"{summary.suite}.targets.{target}"
             counts[name] = Counter({None: rate.passed, "failure": rate.failed, "error": rate.errored})
             tests[name] = _trials(results, target, name)
+    properties = _properties(Overview(summary, spec))
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
     yield _opening("testsuites", summary.suite, sum(counts.values(), Counter()))
     for name, elements in tests.items():
         yield _opening("testsuite", name, counts[name])
-        yield "<properties>" + _xml(ET.Element("property", name="run_id", value=summary.run_id))
-        yield (
-            _xml(ET.Element("property", name="simulated", value=str(summary.simulated).lower()))
-            + "</properties>\n"
-        )
+        yield _xml(properties)
         yield from map(_xml, elements)
         yield "</testsuite>\n"
     yield "</testsuites>\n"
+
+
+def _properties(overview: Overview) -> ET.Element:
+    facts = {"run_id": overview.summary.run_id, "simulated": str(overview.summary.simulated).lower()}
+    facts |= {"commit": overview.commit, "limited_to": overview.narrowed}
+    facts |= {f"model.{target}": names for target, names in overview.models.items()}
+    properties = ET.Element("properties")
+    properties.extend(
+        ET.Element("property", name=name, value=value) for name, value in facts.items() if value
+    )
+    return properties
 
 
 def _trials(results: Results, target: str, group: str) -> Iterator[ET.Element]:
@@ -93,4 +102,4 @@ def _opening(tag: str, name: str, counts: Counter[str | None]) -> str:
 
 
 def _xml(element: ET.Element) -> str:
-    return NOT_IN_XML.sub("\ufffd", ET.tostring(element, encoding="unicode")) + "\n"
+    return without_controls(ET.tostring(element, encoding="unicode")) + "\n"

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...schemas.summary import Summary
 from . import wording
 from .overview import Overview
 from .traffic import traffic_rows
@@ -28,19 +27,21 @@ def prose(text: str) -> str:
     return " ".join(word if _HARMLESS.fullmatch(word) else code(word) for word in words)
 
 
-def markdown_report(summary: Summary) -> str:
+def markdown_report(overview: Overview) -> str:
     """Lists are shortened, all alike, until it fits."""
     most = 64
-    while len((text := "\n\n".join(_blocks(summary, most)) + "\n").encode()) > MOST_BYTES and most:
+    while len((text := "\n\n".join(_blocks(overview, most)) + "\n").encode()) > MOST_BYTES and most:
         most //= 2
     return text
 
 
-def _blocks(summary: Summary, most: int) -> Iterator[str]:
-    overview, usage = Overview(summary), summary.usage
+def _blocks(overview: Overview, most: int) -> Iterator[str]:
+    summary, usage = overview.summary, overview.summary.usage
     yield f"## {_SIGNS[summary.status]} {summary.status.capitalize()}: {code(summary.suite)}, {prose(summary.headline)}"
     if summary.stop_reason:
         yield f"**Stopped:** {code(summary.stop_reason, 400)}"
+    if overview.narrowed:
+        yield f"**Limited to** {prose(overview.narrowed)}"
     if summary.simulated:
         yield "**Simulated:** replies came from the simulator, not from a real model."
     yield from _table(
@@ -83,14 +84,15 @@ def _blocks(summary: Summary, most: int) -> Iterator[str]:
         [
             (f"{code(one.target)} {one.kind} on {code(f'{one.dataset}/{one.case_id}')}", code(one.input),
              code(one.output), code("; ".join(f"{name}: {why}" for name, why in one.reasons.items()), 300))
-            for one in summary.examples
+            for one in overview.worst
         ],
         most,
     )  # fmt: skip
     yield from _table(("Reasons for doubt",), [(prose(notice),) for notice in summary.notices], most)
     yield from _details(overview, most)
     cached = f", {usage.cached:,} replies from the cache" if usage.cached else ""
-    yield f"Run {code(summary.run_id)}: {usage.calls:,} calls{cached}, cost {wording.dollars(usage.cost_usd)}"
+    run = code(summary.run_id) + (f", commit {code(overview.commit)}" if overview.commit else "")
+    yield f"Run {run}: {usage.calls:,} calls{cached}, cost {wording.dollars(usage.cost_usd)}"
 
 
 def _details(overview: Overview, most: int) -> Iterator[str]:
@@ -118,6 +120,11 @@ def _details(overview: Overview, most: int) -> Iterator[str]:
         if one.kappa is not None
     ]
     yield from _folded("Judges", _table(("Scorer", "State", "Evidence"), judges, most))
+    models = [
+        (code(wording.spender(part)), code(part.model), code(", ".join(part.answered_as)))
+        for part in summary.usage.parts
+    ]
+    yield from _folded("Models", _table(("For", "Model", "Answered as"), models, most))
 
 
 def _folded(title: str, blocks: Iterable[str]) -> Iterator[str]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...schemas.summary import Comparison, GateResult, Rate, Slice, Summary
+from ...schemas.run import RunSpec
+from ...schemas.summary import Comparison, Example, GateResult, Rate, Slice, Summary
 from ..aggregator.summary import summarize
 from ..statistics.intervals import ALPHA
 from ..store.results import Results
@@ -45,6 +46,31 @@ class Match(NamedTuple):
 @dataclass
 class Overview:
     summary: Summary
+    spec: RunSpec
+
+    @property
+    def commit(self) -> str:
+        """Empty for a suite outside any repository."""
+        origin = self.spec.origin
+        if not (origin and origin.git_commit):
+            return ""
+        return origin.git_commit[:12] + " with changes" * origin.git_dirty
+
+    @property
+    def narrowed(self) -> str:
+        """What the verdict covers, if that is less than the suite."""
+        chosen = self.spec.selection
+        named = {"datasets": chosen.datasets, "tags": chosen.tags, "targets": chosen.targets}
+        parts = [f"{kind} {', '.join(names)}" for kind, names in named.items() if names]
+        if chosen.limit:
+            parts.append(f"at most {chosen.limit:,} of the cases in each dataset")
+        return "; ".join(parts)
+
+    @property
+    def worst(self) -> list[Example]:
+        """The baseline's failures are no reason to hold a candidate back. Its errors can be."""
+        reference = self.spec.reference
+        return [one for one in self.summary.examples if one.target != reference or one.kind == "errored"]
 
     @property
     def gates(self) -> list[GateResult]:
@@ -54,6 +80,15 @@ class Overview:
     def rates(self) -> dict[str, Rate]:
         """Of each target, those of a baseline run first."""
         return {part.target: part for part in self.summary.slices if part.is_whole} | self.summary.targets
+
+    @property
+    def models(self) -> dict[str, str]:
+        """By target, the names that its providers answered with, which an alias may hide."""
+        names: dict[str, set[str]] = {}
+        for part in self.summary.usage.parts:
+            if part.role == "target" and part.answered_as:
+                names.setdefault(part.name, set()).update(part.answered_as)
+        return {target: ", ".join(sorted(found)) for target, found in names.items()}
 
     @property
     def slices(self) -> list[Slice]:

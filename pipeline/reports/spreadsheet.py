@@ -13,15 +13,20 @@ Rows = Iterable[Sequence[Cell]]
 
 LONGEST_CELL = 32_767
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
-NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _NARROW, _WIDE = 24, 60
+
+
+def without_controls(text: str) -> str:
+    """What XML cannot hold, or a terminal would obey, is replaced. Tabs and line breaks stay."""
+    return _CONTROLS.sub("\ufffd", text)
 
 
 def csv_cell(value: Cell) -> Cell:
     """Text that could be taken for a formula gets an apostrophe in front. Numbers stay numbers."""
     if not isinstance(value, str):
         return value
-    return ("'" if _FORMULA.match(value) else "") + value.replace("\0", "\ufffd")
+    return ("'" if _FORMULA.match(value) else "") + without_controls(value)
 
 
 def fitted(text: str) -> str:
@@ -90,7 +95,7 @@ def _write_xlsx(
     def cell(value: Cell) -> object:
         if not value or not isinstance(value, str):
             return None if value == "" else value
-        made: Any = WriteOnlyCell(sheet, fitted(NOT_IN_XML.sub("\ufffd", value)))
+        made: Any = WriteOnlyCell(sheet, fitted(without_controls(value)))
         made.data_type, made.alignment = "s", wrapped
         if _FORMULA.match(value):
             made.quotePrefix = True  # so that it stays text after someone edits it

@@ -109,6 +109,21 @@ def test_csv_runs_no_formula_and_reads_back(project):
     assert project.cli("export", "--out", "trials.csv/inside").code == 2
 
 
+def test_no_format_prints_what_a_terminal_obeys(project):
+    text = "\x1b]0;title\x07\x9b2J\x00©"
+    run(project, [answers(0, id=text, input=text, tags=[text]) | {"new": text}])
+    for command in (
+        "export",
+        "export --format csv",
+        "report",
+        "report --format markdown",
+        "report --format junit",
+    ):
+        out = project.cli(*command.split()).out
+        assert "2J" in out and "©" in out and not set(out) & set("\x1b\x07\x9b\x00"), command
+    assert project.trials()[1]["output"] == text
+
+
 def test_a_large_report_stays_small_and_says_what_it_left_out(project):
     cases = [answers(n, old="no", new="no") for n in range(700)] + [answers(700, new="no " * 500_000)]
     run(project, cases)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import subprocess
 
 from reporting import answers, mixed_cases, run
 
@@ -65,3 +66,24 @@ def test_a_sample_of_traffic(project):
     run(project, cases, targets={"bot": {"recorded": "new"}})
     for kind in ("html", "markdown"):
         assert "10 cases weighted to stand for 100 requests" in words(project, kind)
+
+
+def test_every_report_says_what_was_run(project, simulator):
+    project.suite([answers(0), answers(1)], targets={"bot": {"model": "openai:alias"}})
+    git = ("git", "-C", project.folder, "-c", "user.name=test", "-c", "user.email=test@localhost")
+    for arguments in (("init",), ("commit", "--allow-empty", "-m", "Start")):
+        subprocess.run([*git, *arguments], check=True, capture_output=True)
+    commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True)[:12]
+    (part,) = project.run("--limit", 1).json["usage"]["parts"]
+    (model,) = part["answered_as"]
+    for kind, named in (("html", "<bdi>{}</bdi>"), ("markdown", "| `{}` |"), ("junit", 'value="{}"')):
+        out = project.cli("report", "--format", kind).out
+        assert commit in out and named.format(model) in out and "at most 1 of the" in out, kind
+
+
+def test_the_worst_cases_are_the_candidates(project):
+    run(project, mixed_cases(5))
+    worst = words(project).partition("Worst regressions")[2].partition("Results")[0]
+    assert "c0 question 0 after : The answer is no today." in worst
+    assert "c3" in worst and "c2" not in worst
+    assert "golden/c2" not in words(project, "markdown")
