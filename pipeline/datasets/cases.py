@@ -12,7 +12,7 @@ from ...schemas.dataset import Dataset
 from ...schemas.errors import FieldError, InputError
 from .columns import MISSING, check_columns, look_up, without
 from .fields import parse_cell, parse_input_cell, read_id, read_input, read_tags, scalar_text
-from .names import folded
+from .names import KnownTags, folded
 from .other_tools import (
     METADATA,
     OTHER_NAMES,
@@ -40,9 +40,18 @@ class Row(NamedTuple):
 
 
 def read_cases(
-    dataset: Dataset, folder: Path, *, uses: Collection[str] = (), outputs: Collection[str] = ()
+    dataset: Dataset,
+    folder: Path,
+    *,
+    uses: Collection[str] = (),
+    outputs: Collection[str] = (),
+    tags: Collection[str] = (),
 ) -> Iterator[Row]:
-    """`uses` are the fields that templates and targets read; `outputs` those with recorded outputs."""
+    """`uses` are the fields that templates and targets read; `outputs` those with recorded outputs.
+
+    `tags` are those that the run selects by. Other spellings of them are resolved.
+    """
+    known_tags = KnownTags(tags)
     path = folder / dataset.path
     builder = _CaseBuilder(dataset.columns, uses, outputs, table=path.suffix.lower() in TABLE_ENDINGS)
     if dataset.columns:
@@ -51,11 +60,19 @@ def read_cases(
     line = 0
     for line, row in read_rows(path, encoding=dataset.encoding, known=builder.known):
         try:
-            yield Row(line, *builder.build(row))
+            case, named = builder.build(row)
         except FieldError as error:
             raise InputError(f"{path}:{line}: {error}") from None
+        if tags and case.tags:
+            case.tags[:] = known_tags.resolve(case.tags)
+        yield Row(line, case, named)
     if not line:
         raise InputError(f"{path}: holds no case; add at least one row")
+
+
+def case_of(fields: Json, *, outputs: Collection[str]) -> Case:
+    """One case that is in no file."""
+    return _CaseBuilder({}, (), outputs, table=False).build(fields)[0]
 
 
 class _CaseBuilder:

@@ -1,4 +1,4 @@
-"""Matching a file's column names to the names that the caller uses."""
+"""Matching a file's column names and tags to those that the caller uses."""
 
 import re
 import unicodedata
@@ -34,3 +34,20 @@ class KnownNames:
             known = self._by_folded.get(folded(name), name)
             resolved.append(name if name in self._exact or known in taken else known)
         return resolved
+
+
+class KnownTags:
+    """A case tagged `Critical` must not slip past the gate on `critical`."""
+
+    def __init__(self, tags: Collection[str]) -> None:
+        self._exact = frozenset(tags)
+        self._by_key = {_tag_key(tag): tag for tag in sorted(tags)}
+
+    def resolve(self, tags: list[str]) -> list[str]:
+        return [tag if tag in self._exact else self._by_key.get(_tag_key(tag), tag) for tag in tags]
+
+
+@lru_cache(maxsize=1024)
+def _tag_key(tag: str) -> str:
+    """Separators count, since `v1-1` is not `v11`."""
+    return unicodedata.normalize("NFKC", tag).casefold().strip().removesuffix(".")

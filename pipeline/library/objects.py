@@ -1,8 +1,11 @@
 """Turns the Python objects in a suite into the plain data that a run stores."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import orjson
@@ -40,6 +43,24 @@ def plain_scorers(scorers: Scorers) -> dict[str, Json]:
     return settings
 
 
+@contextmanager
+def scratch_folder(suite: Any) -> Generator[Path]:
+    """For `plain_suite`. Errors name a dataset and its case, not a file that the caller never saw."""
+    with TemporaryDirectory(prefix="evalfleet-") as folder:
+        try:
+            yield Path(folder)
+        except InputError as error:
+            if folder not in str(error):
+                raise
+            names = list(suite["datasets"])
+            message = re.sub(
+                re.escape(folder) + r"/(\d+)\.jsonl(?::(\d+))?",
+                lambda found: f"datasets.{names[int(found[1])]}" + f", case {found[2]}" * bool(found[2]),
+                str(error),
+            )
+            raise InputError(message) from None
+
+
 def plain_suite(suite: Mapping[str, Any], scratch: Path) -> Json:
     """Datasets given as cases are written to `scratch`, and so meet the same reader as any other."""
     data = dict(suite)
@@ -52,8 +73,8 @@ def plain_suite(suite: Mapping[str, Any], scratch: Path) -> Json:
         }
     if isinstance(datasets := data.get("datasets"), Mapping):
         data["datasets"] = {
-            name: _written(name, dataset, scratch / f"dataset-{number}.jsonl")
-            for number, (name, dataset) in enumerate(datasets.items(), start=1)
+            name: _written(name, dataset, scratch / f"{number}.jsonl")
+            for number, (name, dataset) in enumerate(datasets.items())
         }
     with at("suite"):
         return plain(data)

@@ -6,21 +6,22 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypedDict, Unpack
 
 from pydantic import Field
 
 from ...schemas.base import Model
+from ...schemas.errors import FieldError
 from ...schemas.run import Progress, Selection
 from ...schemas.validation import validate
 from ...workers.calls.gateway import DEFAULT_CONCURRENCY
+from ...workers.user_code import lent_objects
 from ..scheduler.driver import Driver, Placement
 from ..scheduler.preparing import Options, new_run
 from ..store.store import Store, default_home
 from ..suites.suite_file import SuiteFile
 from .background import Background
-from .objects import AnyPath, Scorers, plain_scorers, plain_suite
+from .objects import AnyPath, Scorers, plain_scorers, plain_suite, scratch_folder
 from .results import RunResult
 
 SuiteLike = AnyPath | Mapping[str, Any]
@@ -65,6 +66,8 @@ class _Options(Model):
 
     def of_new_run(self) -> Options:
         baseline = self.baseline.run_id if isinstance(self.baseline, RunResult) else self.baseline
+        if not isinstance(baseline, str | os.PathLike | None):
+            raise FieldError(("baseline",), "should be a run's id, a run file or an earlier result")
         return Options(
             selection=Selection(
                 datasets=self.datasets, tags=self.tags, targets=self.targets, limit=self.limit
@@ -92,13 +95,18 @@ async def run_async(suite: SuiteLike, **options: Unpack[RunOptions]) -> RunResul
 async def _run(suite: SuiteLike, given: RunOptions, stop: "asyncio.Future[None]") -> RunResult:
     options = validate(_Options, given)
     home = options.home.absolute() if options.home else default_home()
-    with TemporaryDirectory(prefix="evalfleet-") as scratch:
+    with scratch_folder(suite) as scratch:
         added = plain_scorers(options.scorers)
         if isinstance(suite, Mapping):
-            data = plain_suite(suite, Path(scratch))
+            data = plain_suite(suite, scratch)
             file = SuiteFile((options.folder or Path()) / "<python>", {"name": "python"} | data, added)
-        else:
+        elif isinstance(suite, str | os.PathLike):  # pyright: ignore[reportUnnecessaryIsInstance]
             file = SuiteFile(Path(suite), scorers=added)
+        else:
+            raise FieldError(("suite",), "should be the path of a suite file, or a dict with its keys")
+        if options.redis_url and lent_objects.get({}):
+            fix = 'name each by its file, as in {"python": "app.py:reply"}, or drop redis_url'
+            raise FieldError(("redis_url",), f"workers cannot call functions passed as objects; {fix}")
         with closing(Store(home)) as store, new_run(store, file, options.of_new_run()) as prepared:
             placement = Placement(redis_url=options.redis_url, concurrency=options.concurrency)
             driver = Driver(prepared, placement, options.on_progress)

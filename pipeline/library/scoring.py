@@ -8,8 +8,7 @@ from typing import Any, TypedDict, Unpack
 
 from pydantic import Field
 
-from ...schemas.base import Json, Model
-from ...schemas.case import Case
+from ...schemas.base import Json, Model, storable
 from ...schemas.errors import FieldError
 from ...schemas.run import RunSpec
 from ...schemas.validation import at, validate
@@ -21,6 +20,7 @@ from ...workers.engine import Engine
 from ...workers.limiter.ledger import LocalLedger
 from ...workers.permissions import Permissions
 from ...workers.plan import Plan
+from ..datasets.cases import case_of
 from ..store.store import Store, default_home
 from ..suites.suite_file import SuiteFile
 from .background import Background
@@ -94,8 +94,9 @@ def _plan(scorers: Scorers, options: _Options) -> Plan:
 
 def _job(output: OutputLike, options: _Options, plan: Plan) -> Job:
     named = {name: getattr(options, name) for name in {"input", "expected"} & options.model_fields_set}
+    named[_FIELD] = storable(output) if isinstance(output, str) else output
     with at("case"):
-        case = validate(Case, plain({"id": "case"} | options.case | named | {_FIELD: output}))
+        case = case_of(plain({"id": "case"} | options.case | named), outputs=[_FIELD])
     steps = plan.steps_for("case", case)
     if pairwise := [step.name for step in steps if step.scorer.pairwise]:
         raise FieldError(("scorers", pairwise[0]), "compares two outputs; run a suite with two targets")

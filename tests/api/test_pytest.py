@@ -42,6 +42,10 @@ def test_scoring_takes_traces_and_leaves_no_run(project):
     assert project.cli("runs", "--json").json == []
 
 
+def test_scoring_reads_a_case_as_a_dataset_would(project):
+    assert_passed(score("a cat\ud83d", "contains", case={"id": 7, "tags": "a, b", "expected_output": "cat"}))
+
+
 def test_a_judge_is_asked_once_and_is_the_one_that_a_small_run_asks(project, simulator):
     judges = {"cheap": "openai:small", "strong": "openai:large"}
     results = [score("Paris", "rubric", input="Capital?", expected="Paris", judges=judges) for _ in range(2)]

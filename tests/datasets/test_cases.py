@@ -161,3 +161,9 @@ def test_refusals_name_file_line_and_field(read, message, content):
 def test_a_missing_file(tmp_path, name):
     with pytest.raises(InputError, match=f"{name}: cannot be read"):
         list(read_cases(Dataset(path=name), tmp_path))
+
+
+def test_tags_take_the_spelling_that_the_run_selects_by(read):
+    typed = ["Critical", " critical ", "critical.", "ｃｒｉｔｉｃａｌ", "US", "us", "v11", "Other"]
+    (row,) = read("a.json", [{"input": "q", "tags": typed}], tags=["critical", "US", "us", "v1-1"])
+    assert row.case.tags == ["critical"] * 4 + typed[4:]
