@@ -18,35 +18,55 @@ from tempfile import TemporaryDirectory
 
 MOST_MB, MOST_RATIO = 300, 3
 PARSE = "import sys, {0}\nfor line in open(sys.argv[1], 'rb'):\n    {0}.loads(line)"
-NAMES = ("Maria Lopez", "Kenji Sato", "Priya Nair", "Tom Becker", "Amara Okafor")
+WORDS = {
+    "given": "Maria Kenji Priya Tom Amara Lucas Ingrid Omar Chloe Mateo Hana Victor Nadia Sean Leila Ivan",
+    "family": "Lopez Sato Nair Becker Okafor Silva Berg Haddad Martin Rossi Kim Novak Walsh Chen Dubois Khan",
+    "item": "jacket lamp kettle monitor backpack blender sofa camera printer mattress helmet charger desk rug",
+    "look": "blue small large wooden black cheap new second leather green folding spare white heavy",
+    "fault": "broken scratched late missing wet damaged faulty stained bent noisy incomplete cracked",
+    "day": "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
+    "span": "two three four five six seven ten twelve",
+    "remedy": "refund replacement repair voucher discount label receipt credit",
+    "place": "office garage kitchen shop depot locker warehouse studio",
+}
 QUESTIONS = (
-    "Where is my order {n}? It should have arrived last week.",
-    "Hello, this is {name}. I want to return the jacket from order {n}.",
-    "Please send the invoice for order {n} to buyer{n}@example.com.",
-    "Does the warranty on item {n} cover water damage?",
+    "Where is the {look} {item} from order {n}? It should have reached my {place} {span} days ago.",
+    "Hello, this is {given} {family}. My {look} {item} came {fault}, and I want a {remedy}.",
+    "Please send the {remedy} for the {look} {item} to buyer{n}@example.com.",
+    "Does the warranty cover a {look} {item} that was {fault} after {span} weeks in the {place}?",
+    "Ordered a {look} {item} on {day} and it is {fault}. Can {given} collect a {remedy} at the {place}?",
 )
 ANSWERS = (
-    "Order {n} left our warehouse yesterday and should arrive within three days.",
-    "Thanks, {name}. I have opened request {n}, and you will hear from us soon.",
-    "Sorry about that. A refund for order {n} is on its way to your card.",
+    "Your {look} {item} left our {place} on {day}. Delivery of a {look} {item} takes {span} days.",
+    "Thanks, {given}. I have asked for a {remedy} for the {fault} {item}, which takes {span} days.",
+    "Sorry that the {look} {item} was {fault}. A {remedy} for order {n} will reach you in {span} days.",
+    "Bring the {fault} {item} to our {place} within {span} weeks. Staff there will offer a {remedy} for the {item}.",
 )
+
+
+def varied(templates: tuple[str, ...], chance: random.Random) -> list[str]:
+    """So many that a sample's texts differ: a sentence that recurs is masked only once."""
+    words = {slot: choices.split() for slot, choices in WORDS.items()}
+    return [
+        chance.choice(templates).format(n="{n}", **{slot: chance.choice(words[slot]) for slot in words})
+        for _ in range(50_000)
+    ]
 
 
 def write_log(path: Path, lines: int) -> None:
     """A week of traffic in which one line in a hundred is delivered twice."""
     chance = random.Random(0)
     start = datetime(2026, 3, 2, tzinfo=UTC).timestamp()
-    line = ""
+    questions, answers, line = varied(QUESTIONS, chance), varied(ANSWERS, chance), ""
     with path.open("w") as file:
         for n in range(lines):
             if n % 100 != 99:
                 moment = datetime.fromtimestamp(start + n * 7 * 86400 // lines, UTC)
-                name = chance.choice(NAMES)
                 row = {
                     "id": f"req-{n}",
                     "timestamp": moment.isoformat(),
-                    "input": chance.choice(QUESTIONS).format(n=n, name=name),
-                    "output": chance.choice(ANSWERS).format(n=n, name=name),
+                    "input": chance.choice(questions).format(n=n),
+                    "output": chance.choice(answers).format(n=n),
                     "channel": chance.choice(("web", "app", "email")),
                 }
                 line = json.dumps(row)

@@ -62,6 +62,19 @@ def test_awkward_texts(text, expected):
         ("From: Ann Lee ann@example.com", "From: <NAME_1> <EMAIL_1>"),
         ("Card of JOHN SMITH, booking M05KNL", "Card of <NAME_1>, booking M05KNL"),
         ("Please ask Иван Петров about the invoice", "Please ask <NAME_1> about the invoice"),
+        (
+            "Hi, I'm mark. I spoke with rose about the Premium plan",
+            "Hi, I'm <NAME_1>. I spoke with <NAME_2> about the Premium plan",
+        ),
+        ("change the booking to oluwaseun adeyemi-okonkwo", "change the booking to <NAME_1>"),
+        ("Summer wants a refund. Ask @sarah_connor why.", "<NAME_1> wants a refund. Ask @<NAME_2> why."),
+        ("reach me at jo dot smith at gmail dot com", "reach me at <EMAIL_1>"),
+        ({"passengers": [{"name": "Sunny Day"}]}, {"passengers": [{"name": "<NAME_1>"}]}),
+        (
+            {"user_id": "jo.carpenter", "by": {"Fatima": 3, "Total": 3}},
+            {"user_id": "<NAME_1>", "by": {"<NAME_2>": 3, "Total": 3}},
+        ),
+        ("I'm late. I will mark the bill as paid\n@lru_cache\nnpm i @types/node",) * 2,
         ("Your refund was issued. Check Settings for details.",) * 2,
         (
             "山田太郎と申します。山田の電話は０９０－１２３４－５６７８です。",
@@ -99,6 +112,19 @@ def test_a_stray_case_in_another_language_loses_its_names_or_is_skipped():
     stray = Masker().mask_all(cases)[0]
     assert "Greta" not in stray.fields["input"] and "unreadable" in stray.kinds["input"]
     assert Masker().mask_all(cases[:2], skip_uncovered=True) == ["de", (cases[1], {})]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("hola soy mark, quiero cancelar mi pedido porque nunca llegó", "<UNREADABLE_1>, <UNREADABLE_2>"),
+        ("我们的邮箱ab@example.com我叫王伟", "<UNREADABLE_1><EMAIL_1><UNREADABLE_2>"),
+    ],
+)
+def test_no_word_of_a_stray_case_survives(text, expected):
+    stray = {"input": text, "output": "Hallo rose", "channel": "web"}
+    [result, *_] = Masker().mask_all([stray] + [{"input": "Where is it?"}] * 60)
+    assert result.fields == {"input": expected, "output": "<UNREADABLE_3>", "channel": "web"}
 
 
 def test_the_users_own_model_covers_its_language(tmp_path):

@@ -9,6 +9,8 @@ from .spans import Span, matches, merged
 _WORD = r"\p{Lu}[\p{Latin}'’-]{1,30}"
 _FULL_NAME = rf"{_WORD}(?: (?:\p{{Lu}}\.? |(?:van|von|de|da|di|del|der|bin|al) )?{_WORD}){{0,3}}"
 _NAMES = [
+    # A mention, but not a decorator or a package's scope.
+    regex.compile(r"(?m)(?<![^\s(])(?!^@\S+$)@([A-Za-z]\w{2,30}+(?:\.\w+)*+)(?![(/-])"),
     regex.compile(
         rf"(?:\b(?:Mr|Mrs|Ms|Miss|Dr|Prof)\.? |(?i:\b(?:my|his|her|first|last|full|maiden|given) name"
         rf"(?: is|'s|:) |\bcall me |\bsurname(?: is|:) ))({_FULL_NAME})"
@@ -40,7 +42,7 @@ _STREET_ENDING = (
     r"stra(?:ss|ß)e|str\.|weg|gasse|platz|allee|straat|laan|vej|gade|gatan?|vägen|veien|vegen|katu|tie"
 )
 _UNIT = r"(?:Apt|Apartment|Suite|Ste|Unit|Flat|Floor)\.? ?#?\d{1,5}[A-Z]?"
-_POSTCODE = r"[A-Z]{2},? \d{5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d"
+_POSTCODE = r"[A-Z]{2},? \d{5}(?:-\d{4})?|(?i:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)"
 _JAPANESE_WORD = r"[\p{Han}\p{Katakana}ー々]"
 _BLOCK = r"[\d一二三四五六七八九十]{1,4}"
 _ADDRESSES = [

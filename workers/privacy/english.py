@@ -1,7 +1,7 @@
 """People and places in English text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .english_model import in_vocabulary, word_chances
@@ -9,6 +9,7 @@ from .spans import Span
 
 # A missed name is worse than a masked word, so well under a half is enough.
 _PERSON_CHANCE = 0.2
+_CONTEXT_WORDS = 3
 _PIECE = re.compile(r"[^\W_]+|\S")
 # At most 400 characters, so that it fits the model's 512 tokens.
 _SENTENCE = re.compile(
@@ -20,24 +21,41 @@ _BETWEEN_PARTS = re.compile(r"\.? ?|[-'’]")
 _NEVER_NAMES = frozenset(
     """i a the this that these those it its we you your our my me they there here what when where which who
     why how is are was were be am can could would should does did have has had if in on at to for from of with
-    and but or as yes no not ok okay please thanks thank sorry hello hi hey dear sure let""".split()  # noqa: SIM905
+    and but or as yes no not ok okay please thanks thank sorry hello hi hey dear sure let
+    monday tuesday wednesday thursday friday saturday sunday
+    im ive cant dont wont didnt doesnt isnt hasnt wheres whats thats btw pls plz thx lol""".split()  # noqa: SIM905
+)
+_AS_A_PERSON = re.compile(r" (?:called|said|says|wrote|asked|told|wants|emailed|phoned|here|and I)\b|['’]s\b")
+_SELF = r"\b(?:i'?m|i’m|i am)"
+_INTRODUCES_SELF = re.compile(rf"{_SELF} \Z", re.IGNORECASE)
+# Given names that are also common words, where only a person would be meant.
+_WORD_AS_NAME = re.compile(
+    rf"(?i:{_SELF}|\b(?:this is|it'?s|(?:sp(?:oke|eak)|talk(?:ed)?|chat(?:ted)?) (?:to|with)|named|called|cc|ask|tell"
+    r"|my (?:wife|husband|son|daughter|partner|friend|boss|colleague)|hi|hey|dear|thanks|regards),?) "
+    r"(mark|rose|will|bill|grace|hope|faith|joy|may|june|dawn|jack|frank|pat|sue|rob|bob|ray|max|nick|chase"
+    r"|grant|amber|lily|ivy|holly|ruby|daisy|pearl|heather|hazel|iris|violet|drew|miles|hunter|guy|don|penny"
+    r"|summer|autumn|sky|destiny|crystal|sandy|cliff|earl|gene|art)"
+    r"(?![\w'’]| (?:i|you|it|we|be|not|do|the|a|this|that|my|your)\b)"
 )
 
 
 def find_entities(texts: list[str]) -> list[list[Span]]:
-    """Spans of the kinds `name` and `place`. A sentence that recurs, as a system prompt does, is read once."""
+    """Spans of the kinds `name` and `place`. A passage that recurs, as a system prompt does, is read once."""
     sentences = [[(match.start(), match[0]) for match in _SENTENCE.finditer(text)] for text in texts]
     cased = {sentence: _recased(sentence) for found in sentences for _, sentence in found}
-    distinct = sorted(filter(_may_hold_a_name, set(cased.values())))
+    plain = _plain_openers(cased.values())
+    passages = {sentence: _passage(recased, plain) for sentence, recased in cased.items()}
+    distinct = sorted({passage for _, passage in passages.values() if passage})
     sequences = list(map(_PIECE.findall, distinct))
     entities = {
         distinct[at]: list(_entities(distinct[at], chances)) for at, chances in word_chances(sequences)
     }
     return [
         [
-            Span(kind, offset + start, offset + end)
+            Span(kind, offset + skipped + start, offset + skipped + end)
             for offset, sentence in found
-            for kind, start, end in entities.get(cased[sentence], ())
+            for skipped, passage in [passages[sentence]]
+            for kind, start, end in entities.get(passage, ())
         ]
         for found in sentences
     ]
@@ -50,7 +68,7 @@ def _recased(sentence: str) -> str:
 
     def recase(match: re.Match[str]) -> str:
         word = match[0]
-        if word.isupper() and len(word) > 3 and not in_vocabulary(word):
+        if word.isupper() and (len(word) > 3 or sentence.isupper()) and not in_vocabulary(word):
             # A lone unknown word in capitals is likelier a code than a name.
             like_a_name = shouting or in_vocabulary(word.title())
             fixed = word.lower() if in_vocabulary(word.lower()) else word.title() if like_a_name else word
@@ -60,8 +78,9 @@ def _recased(sentence: str) -> str:
             fixed = word
         return fixed if len(fixed) == len(word) else word
 
+    cued = _WORD_AS_NAME.sub(lambda match: match[0].removesuffix(match[1]) + match[1].title(), sentence)
     # Which digits a number has says nothing, and without them a template's sentences are equal.
-    return re.sub(r"[0-9]", "2", _WORD.sub(recase, sentence))
+    return re.sub(r"[0-9]", "2", _WORD.sub(recase, cued))
 
 
 def _is_inflected(word: str) -> bool:
@@ -73,8 +92,33 @@ def _is_inflected(word: str) -> bool:
     return any(len(stem) > 3 and in_vocabulary(stem) for stem in stems)
 
 
-def _may_hold_a_name(sentence: str) -> bool:
-    return any(word[0].isupper() and word.lower() not in _NEVER_NAMES for word in _LETTERS.findall(sentence))
+def _plain_openers(sentences: Iterable[str]) -> set[str]:
+    """Words that have a capital only because they begin a sentence. The model is asked once about each."""
+    firsts = {match[0] for match in map(_LETTERS.match, sentences) if match and match[0].istitle()}
+    openers = sorted(word for word in firsts if _is_common(word.lower()))
+    asked = word_chances([[word, "is", "here", "."] for word in openers])
+    return {openers[at] for at, chances in asked if chances[0][0].sum() < _PERSON_CHANCE}
+
+
+def _passage(sentence: str, plain_openers: set[str]) -> tuple[int, str]:
+    """The part with capitals and a few words around it, and where it starts. The model's time goes by length."""
+    capitals = [
+        word.span()
+        for word in _LETTERS.finditer(sentence)
+        if word[0][0].isupper()
+        and word[0].lower() not in _NEVER_NAMES
+        and (word.start() or word[0] not in plain_openers or _AS_A_PERSON.match(sentence, word.end()))
+    ]
+    if not capitals:
+        return 0, ""
+    before = sentence[: capitals[0][0]].split(" ")[: -_CONTEXT_WORDS - 1]
+    after = sentence[capitals[-1][1] :].split(" ")[: _CONTEXT_WORDS + 1]
+    start = sum(len(word) + 1 for word in before)
+    return start, sentence[start : capitals[-1][1] + len(" ".join(after))]
+
+
+def _is_common(word: str) -> bool:
+    return in_vocabulary(word) or _is_inflected(word)
 
 
 def _entities(sentence: str, chances: Any) -> Iterator[Span]:
@@ -87,6 +131,16 @@ def _entities(sentence: str, chances: Any) -> Iterator[Span]:
         person, place = by_token.mean(axis=0)
         person = max(person, by_token[0, 0])
         joins = current is not None and _BETWEEN_PARTS.fullmatch(sentence, current.end, start)
+        expected = (joins and current and current.kind == "name") or _INTRODUCES_SELF.search(
+            sentence, 0, start
+        )
+        double_barrelled = sentence[start - 1 : start] == "-"
+        if (
+            expected
+            and (word.istitle() or double_barrelled)
+            and not (in_vocabulary(word) or _is_common(word.lower()))
+        ):
+            person = 1
         if person >= (0.5 if word.islower() else _PERSON_CHANCE) and word != "s":
             kind = "name"
         elif place >= 0.5:

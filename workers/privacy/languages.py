@@ -1,13 +1,11 @@
 """Which languages a text is in, so that no model is trusted with one that it cannot read."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import regex
 
 from .english_model import in_vocabulary
-from .spans import Span
 
 JAPANESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Han}]")
 OTHER_SCRIPT = regex.compile(
@@ -20,13 +18,6 @@ _PLAIN_WORD = regex.compile(r"(?V1)(?<![^\s¿¡'’])[\p{Latin}&&\p{Ll}]{2,}(?=[
 _IN_LATIN_SCRIPT = "en es fr de it pt nl sv da no fi pl cs sk hu ro hr sl tr id vi tl et lt lv sw ca".split()  # noqa: SIM905
 _MOST_WORDS_IN_A_NAME = 3
 _LOOKED_AT = 2000
-
-
-def doubtful_words(text: str) -> Iterator[Span]:
-    """All but common English words in lower case."""
-    for word in regex.finditer(r"[\p{L}\p{M}]+", text):
-        if not (word[0].isascii() and word[0].islower() and in_vocabulary(word[0])):
-            yield Span("unreadable", *word.span())
 
 
 class Languages:

@@ -7,6 +7,8 @@ from functools import partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
+import regex
+
 from ...schemas.base import Json
 from ...schemas.errors import InputError
 from .cues import find_names_and_addresses
@@ -17,8 +19,11 @@ from .structure import LABEL, rewritten
 
 _EXTRA = ("ctranslate2", "huggingface_hub", "ja_ginza", "py3langid", "safetensors", "tokenizers")
 _OR_PATTERNS = "or pass --patterns-only, which leaves most names and some addresses unmasked"
-# So few cases may be only foreign addresses or misjudged. They lose every word that could be a name.
+# So few cases may be only foreign addresses or misjudged. They lose every word of their prose.
 _STRAY_SHARE = 0.02
+_WORDS = regex.compile(r"[\p{L}\p{M}]+(?: [\p{L}\p{M}]+)*")
+_SETTING = re.compile(r"[a-z\d_-]*")  # such as a tag or a channel
+_NOT_BLANKED = re.compile(r"[^\0\s](?:[^\0]*[^\0\s])?")
 # A picture or a recording may show anything.
 _MEDIA = re.compile(r"data:[\w/+.-]{1,60};base64,[\w+/=-]+|(?<![\w+/])[A-Za-z\d+/]{1000,}=*", re.ASCII)
 
@@ -67,7 +72,7 @@ class Masker:
             )
         entities = self._entities(languages)
         return [
-            code if code and skip_uncovered else _masked(case, found, entities)
+            code if code and skip_uncovered else _masked(case, found, entities, unreadable=bool(code))
             for case, found, code in zip(cases, texts, uncovered, strict=True)
         ]
 
@@ -84,7 +89,7 @@ class Masker:
         if self._patterns_only:
             return entities
         from . import english, spacy_models
-        from .languages import JAPANESE, OTHER_SCRIPT, doubtful_words
+        from .languages import JAPANESE, OTHER_SCRIPT
 
         covered = {"en", *self._models}
         for code in sorted(covered & set().union(*languages.values())):
@@ -97,9 +102,7 @@ class Masker:
             for text, spans in zip(texts, found, strict=True):
                 entities[text] += spans
         for text, codes in languages.items():
-            if codes - covered:
-                entities[text] += doubtful_words(_for_models(text))
-            elif codes <= {"en", "ja"}:  # a few words that no model here can read are likeliest a name
+            if codes <= {"en", "ja"}:  # a few words that no model here can read are likeliest a name
                 entities[text] += matches("name", OTHER_SCRIPT, text)
         return entities
 
@@ -119,7 +122,7 @@ def _texts(case: Json) -> Texts:
     return texts
 
 
-def _find(text: str, hint: str | None, entities: Mapping[str, list[Span]]) -> list[Span]:
+def _find(text: str, hint: str | None, entities: Mapping[str, list[Span]], unreadable: bool) -> list[Span]:
     spans = [*matches("media", _MEDIA, text), *find_private(text)]
     if hint is None:
         # `Ann` in Ann@example.com is part of the email, which must keep its own kind.
@@ -128,19 +131,20 @@ def _find(text: str, hint: str | None, entities: Mapping[str, list[Span]]) -> li
             rest[start:end] = "\0" * (end - start)
         blanked = "".join(rest)
         loose = [
-            Span(kind, start, start + len(kept))
+            Span(kind, *kept.span())
             for kind, start, end in entities[text]
-            if (kept := blanked[start:end].partition("\0")[0].rstrip())
+            for kept in _NOT_BLANKED.finditer(blanked, start, end)
         ]
         spans += find_names_and_addresses(blanked, loose)
-        spans += [span for span in loose if span.kind == "unreadable"]
+        if unreadable and not _SETTING.fullmatch(text):
+            spans += matches("unreadable", _WORDS, blanked)
     elif hint != LABEL and text.strip():
         spans.append(Span(hint, 0, len(text)))
     return merged(spans)
 
 
-def _masked(case: Json, texts: Texts, entities: Mapping[str, list[Span]]) -> Masked:
-    found = {(text, hint): _find(text, hint, entities) for text, hint in texts}
+def _masked(case: Json, texts: Texts, entities: Mapping[str, list[Span]], *, unreadable: bool) -> Masked:
+    found = {(text, hint): _find(text, hint, entities, unreadable) for text, hint in texts}
     values = [(kind, text[start:end]) for (text, _), spans in found.items() for kind, start, end in spans]
     placeholders = Placeholders(values, (text for text, _ in texts))
     kinds: defaultdict[int, set[str]] = defaultdict(set)

@@ -23,6 +23,11 @@ _EMAIL = re.compile(
     r"|(?<![\w.-])([\w.-]{1,64}%40(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24})",
     re.ASCII,
 )
+_SPELLED_EMAIL = re.compile(
+    r"(?<![\w.-])[\w.-]{1,64}(?: dot \w{1,30}){0,3} [(\[]?at[)\]]? [\w-]{1,63}"
+    r"(?: [(\[]?dot[)\]]? (?:com?|org|net|edu|gov|io|ac|ne|uk|jp|de|fr|ca|au)\b){1,2}",
+    re.ASCII | re.IGNORECASE,
+)
 _IP = re.compile(
     r"(?<![\d.])(?<![Vv]ersion )(?<!\bv)\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)"
     r"|(?<!\w)(?:[\da-fA-F]{1,4}:|:(?=:))(?:[\da-fA-F]{0,4}:){1,7}(?:\d{1,3}(?:\.\d{1,3}){3}"
@@ -62,6 +67,7 @@ def find_private(text: str) -> list[Span]:
             matches("secret", _KEY, text),
             _named_secrets(text),
             matches("email", _EMAIL, text),
+            matches("email", _SPELLED_EMAIL, text) if "dot" in text.lower() else (),
             _ip_addresses(text),
             find_numbers(text),
         )

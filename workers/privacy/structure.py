@@ -18,7 +18,7 @@ Rewrite = Callable[[str, str | None], str]
 _KEYS = {
     "secret": rf"(.*_)?({SECRET_NAMES}|authorization|cookie|pin)",
     "name": r"(first|last|full|given|family|middle|maiden|nick|display|legal|user|customer|contact|passenger|patient"
-    r"|recipient|sender|guest|holder|cardholder)_?name|surname|氏名|お?名前|姓|宛名|フリガナ|ふりがな",
+    r"|recipient|sender|guest|holder|cardholder)_?name|surname|assignee|氏名|お?名前|姓|宛名|フリガナ|ふりがな",
     "address": r"((.*_)?(home|street|billing|shipping|postal|mailing|delivery)_?)?address(_?(line)?_?\d)?|street"
     r"|(zip|postal|post)_?code|zip|住所|郵便番号",
     "phone": r"(.*_)?((tele)?phone|mobile|tel|fax)(_?(number|no))?|電話(番号)?",
@@ -29,29 +29,45 @@ _KEYS = {
     "birth_date": r"dob|date_?of_?birth|birth_?(date|day)|生年月日",
     LABEL: r"role|type|model|(.*_)?id|finish_reason|status|level|language|locale|environment|version|release",
 }
+_PERSON = re.compile(
+    r"(.*[_.-])?(user|customer|client|contact|passenger|travell?er|patient|recipient|sender|guest|author|owner"
+    r"|member|employee|attendee|buyer|person|people|profile)s?(_?id)?",
+    re.IGNORECASE,
+)
+_LOGIN = re.compile(r"(?:[A-Za-z]+\.|[A-Za-z]_)[A-Za-z]+\d{0,4}")
 _ONLY_WITH_DIGITS = ("phone", "card", "bank_account", "national_id")
 _HOLDS_FOR_PARTS = ("address", "name")
 _DEEPEST = 48
 _IDENTIFIER = re.compile(r"[!-~]*")
 
 
-def rewritten(value: Any, rewrite: Rewrite, hint: str | None = None, depth: int = 0) -> Any:
-    """A copy in which `rewrite` has seen each key, text and long number, with the kind that its key implies."""
+def rewritten(
+    value: Any, rewrite: Rewrite, hint: str | None = None, depth: int = 0, person: bool = False
+) -> Any:
+    """A copy in which `rewrite` has seen each key, text and long number, with the kind that its key implies.
+
+    With `person`, the value describes someone, so a `name` in it is theirs.
+    """
     if isinstance(value, dict | list) and depth > _DEEPEST:
         return rewrite("nested too deeply to check", "unreadable")
     if isinstance(value, list):
-        return [rewritten(item, rewrite, hint, depth + 1) for item in value]
+        return [rewritten(item, rewrite, hint, depth + 1, person) for item in value]
     if isinstance(value, dict):
         inherited = hint if hint in _HOLDS_FOR_PARTS else None
         speaker = {"name": "name" if value.get("role") == "user" else LABEL} if _is_chat(value) else {}
+        speaker = speaker or ({"name": "name", "Name": "name"} if person else {})
         return {
-            rewritten_key(key, rewrite): rewritten(
-                item, rewrite, speaker.get(key) or hint_of(key) or inherited, depth + 1
+            _rewritten_key(key, rewrite, depth): rewritten(
+                item,
+                rewrite,
+                speaker.get(key) or hint_of(key) or inherited,
+                depth + 1,
+                bool(_PERSON.fullmatch(key[-80:])),
             )
             for key, item in value.items()
         }
     if isinstance(value, str):
-        return _rewritten_text(value, rewrite, hint, depth)
+        return _rewritten_text(value, rewrite, "name" if person and _LOGIN.fullmatch(value) else hint, depth)
     if isinstance(value, bool) or value is None:
         return value
     digits = str(int(value)) if value == int(value) else ""
@@ -61,8 +77,9 @@ def rewritten(value: Any, rewrite: Rewrite, hint: str | None = None, depth: int 
     return value
 
 
-def rewritten_key(key: str, rewrite: Rewrite) -> str:
-    return rewrite(key, LABEL if _IDENTIFIER.fullmatch(key) or hint_of(key) else None)
+def _rewritten_key(key: str, rewrite: Rewrite, depth: int) -> str:
+    like_a_name = depth and len(key) > 4 and key.isalpha() and key.istitle()  # not Sku or Uuid
+    return rewrite(key, LABEL if hint_of(key) or (_IDENTIFIER.fullmatch(key) and not like_a_name) else None)
 
 
 @lru_cache(maxsize=4096)
