@@ -38,7 +38,7 @@ class Reader:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         project.callback(server.shutdown)
         self.application = f"http://127.0.0.1:{server.server_port}"
-        variables = {"APP_TOKEN": "a-made-up-token", "SLACK_WEBHOOK_URL": self.application}
+        variables = {"APP_TOKEN": "a-made-up-token", "SLACK_WEBHOOK_URL": self.application, "no_proxy": "*"}
         project.enter_context(patch.dict(os.environ, variables))
         project.enter_context(patch("evalfleet.pipeline.cli.simulate._run", self._under_simulator))
         furnish(project, simulator, page)
