@@ -2,10 +2,11 @@
 
 from heapq import nsmallest
 from itertools import zip_longest
+from math import fsum
 from typing import Literal
 
 from ...schemas.base import as_text
-from ...schemas.outcome import Pattern
+from ...schemas.outcome import Marks, Pattern
 from ...schemas.run import RunSpec
 from ...schemas.summary import Example
 from ..store.results import Results
@@ -19,34 +20,37 @@ _RANKS: dict[Kind, int] = {"regressed": 0, "failed": 1, "errored": 1}
 
 
 class Examples:
-    """Regressions come first, and then one of each kind of trouble before a second of any."""
+    """The largest regressions come first. Among equals, one of each kind of trouble precedes a second of any."""
 
     def __init__(self, spec: RunSpec) -> None:
         self._targets, self._reference, self._pairs = spec.targets, spec.reference, spec.pairs
-        self._groups: dict[tuple[Kind, str, str, tuple[str, ...]], list[tuple[int, int]]] = {}
+        self._groups: dict[tuple[Kind, str, float, str, tuple[str, ...]], list[tuple[int, int]]] = {}
 
     def add(self, pattern: Pattern) -> None:
         outcome = pattern.outcome or {}
         for target in self._targets:
             trials = outcome.get(target, [])
-            repeat = next((index for index, trial in enumerate(trials) if trial.status != "pass"), None)
-            if repeat is None:
+            statuses = [trial.status for trial in trials]
+            trouble = "fail" if "fail" in statuses else "error"
+            if trouble not in statuses:
                 continue
+            repeat = statuses.index(trouble)
             status, scores = trials[repeat]
             before = [outcome.get(baseline) for baseline, candidate in self._pairs if candidate == target]
-            passed_before = any(old and all(trial.status == "pass" for trial in old) for old in before)
-            kind: Kind = "errored" if status == "error" else "regressed" if passed_before else "failed"
+            passed = [old for old in before if old and all(trial.status == "pass" for trial in old)]
+            kind: Kind = "errored" if status == "error" else "regressed" if passed else "failed"
+            drop = round(max(map(_mean, passed)) - _mean(trials), 3) if kind == "regressed" else 0
             causes = tuple(
                 name for name, mark in scores.items() if mark.status == status and not mark.advisory
             )
-            group = self._groups.setdefault((kind, target, pattern.profile.dataset, causes), [])
+            group = self._groups.setdefault((kind, target, drop, pattern.profile.dataset, causes), [])
             if len(group) < SHOWN:
                 group += [(position, repeat) for position in pattern.positions[:SHOWN]]
 
     def chosen(self, results: Results) -> list[Example]:
-        tiers: dict[tuple[bool, int], list[list[Pick]]] = {}
-        for (kind, target, *_), group in self._groups.items():
-            rank = (target == self._reference, _RANKS[kind])
+        tiers: dict[tuple[bool, int, float], list[list[Pick]]] = {}
+        for (kind, target, drop, *_), group in self._groups.items():
+            rank = (target == self._reference, _RANKS[kind], -drop)
             tiers.setdefault(rank, []).append([(kind, target, *found) for found in group])
         order: list[Pick] = [
             pick for rank in sorted(tiers) for turn in zip_longest(*tiers[rank]) for pick in turn if pick
@@ -70,6 +74,11 @@ class Flaky:
             target: [f"{job.dataset}/{job.case.id}" for job in map(results.job, positions)]
             for target, positions in self._positions.items()
         }
+
+
+def _mean(trials: list[Marks]) -> float:
+    values = [m.value for one in trials for m in one.scores.values() if not (m.advisory or m.value is None)]
+    return fsum(values) / len(values) if values else 0
 
 
 def _example(results: Results, kind: Kind, target: str, position: int, repeat: int) -> Example:

@@ -210,3 +210,13 @@ def test_the_terminal_shows_the_rate_that_people_would_give(project):
         writer.writerows(row | {"label": "pass" if row["output"] == "P" else "fail"} for row in rows)
     assert project.cli("review", "--read", sheet).code == 0
     assert "people would give 75.0%" in project.cli("resume").out
+
+
+def test_the_worst_regressions_are_shown_first(project):
+    project.write("grade.py", "def share(output, case):\n    return float(output)")
+    project.suite(
+        [{"id": f"c{n}", "input": "q", "old": "1", "new": str((9 - n) / 10)} for n in range(8)],
+        targets={"old": {"recorded": "old"}, "new": {"recorded": "new"}},
+        scorers={"share": {"type": "python", "function": "grade.py:share"}},
+    )
+    assert [one["case_id"] for one in project.run().json["examples"]] == ["c7", "c6", "c5", "c4", "c3"]
