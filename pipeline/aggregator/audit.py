@@ -1,7 +1,7 @@
 """Decides whether the cheap judge's confident verdicts may stand."""
 
 from collections import Counter, defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import prod
 from typing import NamedTuple
 
@@ -10,10 +10,11 @@ from ...schemas.outcome import Mark, Marks, Pattern, scorer_of
 from ...schemas.run import RunSpec
 from ...schemas.trial import status_of
 from ...schemas.work import Profile
-from .gates import decide, demands
+from .gates import Demand, decide, decide_weekly, demands
 from .groups import Group, GroupKey, is_unchecked, members
 from .scopes import Measure, Side, Where, gate_scopes, measures
-from .tally import Tallies
+from .tally import Tallies, Tally
+from .weeks import Reference, Weeks, sampled_patterns
 
 _Stake = tuple[tuple[str, float], ...]
 """The unchecked verdicts, by scorer, on which alone a trial's result rests."""
@@ -46,7 +47,7 @@ class Audits:
                         if stake := _stake(marks):
                             self._stakes[side, where][stake] += times
 
-    def orders(self, tallies: Tallies) -> dict[GroupKey, Order]:
+    def orders(self, tallies: Tallies, weeks: Weeks) -> dict[GroupKey, Order]:
         """What the strong judge has yet to be given."""
         settings, orders = self._settings, dict[GroupKey, Order]()
         if settings is None:
@@ -57,17 +58,19 @@ class Audits:
                     orders[key] = Order(group.cause)
             elif group.cases <= settings.min_cases:
                 orders[key] = Order("small")
+            elif weeks.must_follow(key):
+                orders[key] = Order("gate")
             elif (draw := group.still_to_draw(settings)) or group.overdue:
                 orders[key] = Order("sample", draw)
             elif group.has_unchecked and group.is_overturned(settings, errors_overturn=False):
                 orders[key] = Order("overturned")
         # Gates are weighed last, since the other orders change what they see.
-        return orders or dict.fromkeys(self._tipping(tallies), Order("gate"))
+        return orders or dict.fromkeys(self._tipping(tallies, weeks), Order("gate"))
 
-    def unfinished(self, tallies: Tallies) -> set[GroupKey]:
+    def unfinished(self, tallies: Tallies, weeks: Weeks) -> set[GroupKey]:
         """Groups with cheap verdicts that the audit has not vouched for."""
-        settings, orders = self._settings, self.orders(tallies)
-        doubtful = {*orders, *self._tipping(tallies)} if orders else set[GroupKey]()
+        settings, orders = self._settings, self.orders(tallies, weeks)
+        doubtful = {*orders, *self._tipping(tallies, weeks)} if orders else set[GroupKey]()
         return {
             key
             for key, group in self.groups.items()
@@ -76,10 +79,9 @@ class Audits:
             and (key in doubtful or group.is_overturned(settings, errors_overturn=True))
         }
 
-    def _tipping(self, tallies: Tallies) -> set[GroupKey]:
+    def _tipping(self, tallies: Tallies, weeks: Weeks) -> set[GroupKey]:
         """Groups whose overturned verdicts, carried over to the unchecked ones, would change a gate."""
         found: set[GroupKey] = set()
-        repeats = self._spec.suite.repeats
         for demand in demands(self._spec, tallies):
             dataset = demand.where.dataset or ""
             doubted = {
@@ -89,13 +91,34 @@ class Audits:
                 for scorer, verdict in stake
                 if self.groups[dataset, scorer].sides[side].expected(verdict) != verdict
             }
-            if (
-                doubted
-                and demand.kind in ("rate", "regression")
-                and decide(demand, tallies, repeats)[0] != decide(demand, tallies, repeats, self._shift)[0]
-            ):
+            if doubted and self._tips(demand, tallies, weeks):
                 found |= doubted
         return found
+
+    def _tips(self, demand: Demand, tallies: Tallies, weeks: Weeks) -> bool:
+        if demand.kind == "weekly":
+            gained = partial(self._weekly_shift, demand, tallies)
+            return (
+                decide_weekly(demand, tallies, weeks)[0] != decide_weekly(demand, tallies, weeks, gained)[0]
+            )
+        repeats = self._spec.suite.repeats
+        return (
+            demand.kind in ("rate", "regression")
+            and decide(demand, tallies, repeats)[0] != decide(demand, tallies, repeats, self._shift)[0]
+        )
+
+    def _weekly_shift(self, demand: Demand, tallies: Tallies, reference: Reference) -> int:
+        """Beyond that of the earlier weeks: a judge that is always a little lenient tips nothing."""
+        target, where = demand.target or "", demand.where
+        shift = trials = 0
+        for week in reference.weeks:
+            audits = Audits(week.tallies.spec)
+            for pattern in sampled_patterns(week.results):
+                audits.add(pattern)
+            shift += audits._shift((week.target, None), where)
+            trials += sum(week.tallies.rates.get((week.target, where), Tally()).total)
+        usual = shift / trials * sum(tallies.rates[target, where].total) if trials else 0
+        return round(self._shift((target, None), where) - usual)
 
     def _shift(self, side: Side, where: Where) -> float:
         def expected(scorer: str, verdict: float) -> float:

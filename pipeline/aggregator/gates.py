@@ -18,7 +18,7 @@ from .regressions import ROUNDING, Decision, paired_decision, weekly_decision
 from .scopes import Side, Where, gates_of
 from .tally import Counts, Pairs, Tallies, Tally
 from .trends import Contrast
-from .weeks import Weeks
+from .weeks import Reference, Weeks
 
 Kind = Literal["rate", "regression", "weekly", "kappa", "sign-off"]
 Shift = Callable[[Side, Where], float]
@@ -69,9 +69,7 @@ def decide_gates(
         if not demand.evaluated:
             status, reason = "not evaluated", "none of its cases is in this run"
         elif weeks and demand.kind == "weekly":
-            contrasts = [Contrast(tallies, target, where, one) for one in weeks.references(target, where)]
-            decisions = [weekly_decision(gate, contrast) for contrast in contrasts]
-            status, reason = min(decisions, key=lambda one: ("failed", "undecided", "passed").index(one[0]))
+            status, reason = decide_weekly(demand, tallies, weeks)
         elif demand.kind == "kappa":
             scope = {"dataset": where.dataset, "tag": where.tag, "target": gate.target}
             status, reason = kappa_decision(review, where.scorer or "", gate.min_kappa or 0, **scope)
@@ -164,6 +162,18 @@ def decide(demand: Demand, tallies: Tallies, repeats: int, shift: Shift = lambda
         for part in tested_segments(tallies, (baseline, target, where))
     }
     return paired_decision(demand.gate, pairs, segments)
+
+
+def decide_weekly(
+    demand: Demand, tallies: Tallies, weeks: Weeks, gained: Callable[[Reference], int] = lambda reference: 0
+) -> Decision:
+    """The worst, where there are several references."""
+    target, where = demand.target or "", demand.where
+    decisions = [
+        weekly_decision(demand.gate, Contrast(tallies, target, where, reference, gained(reference)))
+        for reference in weeks.references(target, where)
+    ]
+    return min(decisions, key=lambda one: ("failed", "undecided", "passed").index(one[0]))
 
 
 def _rate_decision(demand: Demand, tally: Tally, gained: float) -> Decision:

@@ -31,10 +31,10 @@ def summarize(results: Results) -> Summary:
     examples, flaky, lengths = Examples(spec), Flaky(spec), Lengths(spec)
     audits, contests = Audits(spec), Contests(spec)
     tallies = tallied(spec, results.patterns(), examples, flaky, lengths, audits, contests)
-    vouched, review, unfinished = tallies, review_evidence(results), audits.unfinished(tallies)
+    weeks = Weeks(results, tallies, audits.groups)
+    vouched, review, unfinished = tallies, review_evidence(results), audits.unfinished(tallies, weeks)
     if unfinished:
         vouched = tallied(spec, (distrusted(pattern, unfinished) for pattern in results.patterns()))
-    weeks = Weeks(results, tallies, audits.groups)
     gates = decide_gates(spec, vouched, review, weeks)
     targets = {name: rate(tallies.rates[name, Where()]) for name in spec.targets}
     usage = total_usage(results.spend())

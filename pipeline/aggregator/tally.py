@@ -69,6 +69,22 @@ class Tally:
             found[case.weight / means[case.dataset], case.counts] += times
         return +found
 
+    def moved(self, passes: int) -> "Tally":
+        """With so many of the sampled trials turned from failures to passes, or back, spread over the strata."""
+        step, moved = 1 if passes > 0 else -1, Counter(self.drawn)
+        able = sorted(
+            (case, n)
+            for case, n in self.drawn.items()
+            if (case.counts.failed if step > 0 else case.counts.passed)
+        )
+        share, seen = min(1, abs(passes) / sum(n for _, n in able)) if able else 0, 0
+        for case, times in able:
+            turned = round(share * (seen + times)) - round(share * seen)
+            counts = case.counts._replace(passed=case.counts.passed + step, failed=case.counts.failed - step)
+            moved.update({case: -turned, case._replace(counts=counts): turned})
+            seen += times
+        return Tally(self.cases, self.values, +moved)
+
     @property
     def total(self) -> Counts:
         return Counts(
@@ -94,7 +110,7 @@ class Tallies:
         """The datasets that are samples of traffic."""
         self.feedback: defaultdict[tuple[str, str], defaultdict[str | None, Tally]]
         self.feedback = defaultdict(lambda: defaultdict(Tally))
-        self._spec, self._compared, self._rivals = spec, spec.pairs, spec.rivals
+        self.spec, self._compared, self._rivals = spec, spec.pairs, spec.rivals
         self._measures = lru_cache(maxsize=4096)(self._measures_of)
         # Patterns that differ are mostly alike for any one measure, so they are spread over scopes together.
         self._waiting: defaultdict[tuple[Profile, Measure], Counter[tuple[tuple[str, _Repeats], ...]]]
@@ -121,14 +137,14 @@ class Tallies:
 
     def completed(self, outcome: Outcome | None) -> Outcome:
         """A trial that never finished is an error."""
-        spec = self._spec
+        spec = self.spec
         if outcome is not None:
             return outcome
         borrowed = {name: [_UNFINISHED] * spec.baseline.repeats for name in spec.borrowed if spec.baseline}
         return {name: [_UNFINISHED] * spec.suite.repeats for name in spec.targets} | borrowed
 
     def _measures_of(self, profile: Profile) -> dict[Measure, set[Where]]:
-        suite = self._spec.suite
+        suite = self.spec.suite
         found = {measure: scopes(suite, profile, measure) for measure in measures(suite, profile)}
         self.pairwise.update(profile.pairwise)
         for where in set[Where]().union(*found.values()):

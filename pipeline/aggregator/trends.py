@@ -17,11 +17,17 @@ _LEAST_MIX_EFFECT = 0.01
 
 
 class Contrast:
-    """`in_favour` says whether errors count for this week or against it. With None they are left out."""
+    """`in_favour` says whether errors count for this week or against it. With None they are left out.
 
-    def __init__(self, tallies: Tallies, target: str, where: Where, reference: Reference) -> None:
+    `gained` supposes that so many more of this week's trials had passed.
+    """
+
+    def __init__(
+        self, tallies: Tallies, target: str, where: Where, reference: Reference, gained: int = 0
+    ) -> None:
         self._tallies, self._target, self._where, self.reference = tallies, target, where, reference
-        self._sides = self._both(where)
+        before, after = self._both(where)
+        self._sides = before, after.moved(gained) if gained else after
         # Weeks that were stratified in different ways meet on the strata that they share.
         named = [{_name(part) for part in case.stratum} for side in self._sides for case in side.drawn]
         self._names = set.intersection(*named) if named else set[str]()
@@ -43,7 +49,7 @@ class Contrast:
     def trend(self) -> Trend:
         found = Trend(
             target=self._target,
-            earlier_runs=[week.run_id for week in self.reference.weeks],
+            earlier_runs=[week.results.run.id for week in self.reference.weeks],
             other_instrument=self.reference.other_instrument,
             finding="not compared",
             before=rate(self._sides[0]).pass_rate,

@@ -1,10 +1,11 @@
 """A run's samples of traffic, and the earlier ones that they may be compared with."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from math import fsum
 from typing import NamedTuple
 
 from ...schemas.base import digest
+from ...schemas.outcome import Pattern
 from ...schemas.summary import Feedback, Week
 from ..store.results import Results
 from .groups import Group, GroupKey
@@ -20,7 +21,7 @@ _MOST_FEEDBACK = 20
 class Earlier(NamedTuple):
     """One target's results in an earlier week."""
 
-    run_id: str
+    results: Results
     tallies: Tallies
     target: str
 
@@ -65,6 +66,16 @@ class Weeks:
                 found = [*(found if latest else ()), Reference([self._earlier(results, target)], [])]
         return found
 
+    def must_follow(self, key: GroupKey) -> bool:
+        """Whether this is a rescore of a week that the newest one can meet only under the strong judge."""
+        dataset, scorer = key
+        if not self._spec.outputs_from or dataset not in self.own:
+            return False
+        newest = next((week for _, week in self._others[dataset] if _precedes(self.own[dataset], week)), None)
+        if newest is None or scorer not in newest.instruments:
+            return False
+        return newest.instruments[scorer] == _instruments(self._results, dataset, {scorer})[0].get(scorer)
+
     def _is_counterpart(self, other: Results, target: str) -> bool:
         ours, theirs = self._spec, other.run.spec
         same_cut = (ours.selection.tags, ours.selection.limit) == (
@@ -79,11 +90,14 @@ class Weeks:
             # Under today's gates, so that a gate's scope is counted even if it is newer than that run.
             scoping = {"gates": self._spec.suite.gates, "aspects": self._spec.suite.aspects}
             spec = run.spec.model_copy(update={"suite": run.spec.suite.model_copy(update=scoping)})
-            sampled = (pattern for pattern in other.patterns() if pattern.profile.weight)
-            self._tallies[run.id] = tallied(spec, sampled)
+            self._tallies[run.id] = tallied(spec, sampled_patterns(other))
         return Earlier(
-            run.id, self._tallies[run.id], target if target in run.spec.targets else run.spec.targets[0]
+            other, self._tallies[run.id], target if target in run.spec.targets else run.spec.targets[0]
         )
+
+
+def sampled_patterns(results: Results) -> Iterator[Pattern]:
+    return (pattern for pattern in results.patterns() if pattern.profile.weight)
 
 
 def traffic(tally: Tally) -> float:
@@ -107,15 +121,23 @@ def _instrument(results: Results, week: Week, where: Where) -> dict[str, str]:
     return {name: week.instruments[name] for name in names if name in week.instruments}
 
 
-def _week(results: Results, tallies: Tallies, groups: Mapping[GroupKey, Group], dataset: str) -> Week:
-    spec, scores = results.run.spec, results.instruments(dataset)
-    whole = tallies.rates[spec.targets[0], Where(dataset)]
-    instruments: dict[str, str] = {}
+def _instruments(
+    results: Results, dataset: str, all_to_strong: Collection[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Each scorer's, and the names of the required scorers."""
+    scorers, scores = results.run.spec.suite.scorers, results.instruments(dataset)
+    found: dict[str, str] = {}
     for name, fingerprint, advisory in scores:
-        scope = [spec.suite.scorers.get(name, {}).get(key) or [] for key in ("tags", "requires")]
-        group = groups.get((dataset, name))
-        all_to_strong = bool(group and group.cause)
-        instruments[name] = digest([instruments.get(name), fingerprint, advisory, scope, all_to_strong])[:12]
+        scope = [scorers.get(name, {}).get(key) or [] for key in ("tags", "requires")]
+        found[name] = digest([found.get(name), fingerprint, advisory, scope, name in all_to_strong])[:12]
+    return found, sorted({name for name, _, advisory in scores if not advisory})
+
+
+def _week(results: Results, tallies: Tallies, groups: Mapping[GroupKey, Group], dataset: str) -> Week:
+    spec = results.run.spec
+    whole = tallies.rates[spec.targets[0], Where(dataset)]
+    all_to_strong = {name for (within, name), group in groups.items() if within == dataset and group.cause}
+    instruments, required = _instruments(results, dataset, all_to_strong)
     since, until = results.span(dataset)
     return Week(
         dataset=dataset,
@@ -124,7 +146,7 @@ def _week(results: Results, tallies: Tallies, groups: Mapping[GroupKey, Group], 
         since=since,
         until=until,
         instruments=instruments,
-        required=sorted({name for name, _, advisory in scores if not advisory}),
+        required=required,
         feedback=[one for target in spec.targets for one in _feedback(tallies, dataset, target)],
     )
 

@@ -7,6 +7,7 @@ from ...schemas.base import draw
 from ..aggregator.audit import Audits, Order
 from ..aggregator.groups import GroupKey, is_unchecked, members
 from ..aggregator.tally import tallied
+from ..aggregator.weeks import Weeks
 from ..store.results import Results
 
 
@@ -15,7 +16,8 @@ def audit_orders(results: Results) -> dict[GroupKey, Order]:
     if not spec.suite.judges.auditing:
         return {}
     audits = Audits(spec)
-    return audits.orders(tallied(spec, results.patterns(), audits))
+    tallies = tallied(spec, results.patterns(), audits)
+    return audits.orders(tallies, Weeks(results, tallies, audits.groups))
 
 
 def place(results: Results, orders: dict[GroupKey, Order]) -> None:

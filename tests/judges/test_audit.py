@@ -145,3 +145,28 @@ def test_llmbar_replayed(project, simulator, natural, lowest, highest):
     rows = map(json.loads, shared_data("llmbar.jsonl").read_text().rstrip("\n").split("\n"))
     rows = [row for row in rows if (row["set"] == "natural") == natural]
     assert lowest <= BENCHMARK["llmbar_accuracy"](simulator, project.folder, rows, 0) <= highest
+
+
+def judged_week(project, simulator, day, bad):
+    simulator.script = strong_fails({day * 100 + n for n in bad})
+    marks = {"weight": 1, "stratum": {}, "masked": {}}
+    cases = [
+        case | marks | {"input": str(day * 100 + n), "timestamp": f"2026-03-{day + n % 2:02}T00:00:00Z"}
+        for n, case in enumerate(CASES)
+    ]
+    judged_suite(project, cases, BOTH, gates=[{"no_regression": True}])
+    return project.run()
+
+
+def test_a_correction_that_would_tip_a_weekly_gate_escalates(project, simulator):
+    clean = judged_week(project, simulator, 1, [])
+    fallen = judged_week(project, simulator, 8, {*SAMPLE[:3], *sorted(set(range(100)) - set(SAMPLE))[:20]})
+    assert (fallen.code, fallen.json["audits"][0]["cause"]) == (3, "gate")
+    assert f"rescore {clean.json['run_id']}" in fallen.json["gates"][0]["reason"]
+    project.cli("rescore", clean.json["run_id"])
+    assert project.cli("resume", fallen.json["run_id"]).code == 1
+
+
+def test_a_judge_that_is_as_lenient_as_in_earlier_weeks_tips_nothing(project, simulator):
+    weeks = [judged_week(project, simulator, day, SAMPLE[:3]) for day in (1, 8)]
+    assert (weeks[1].code, weeks[1].json["audits"][0]["status"]) == (0, "trusted")
