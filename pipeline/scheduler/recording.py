@@ -1,6 +1,7 @@
 """Makes and reviews the recordings of a suite's tools. Always on this machine, where the files are."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from pathlib import Path
 from ...schemas.base import Json
 from ...schemas.case import Case
 from ...schemas.errors import CallFailed, InputError, RunStopped
-from ...schemas.run import RunSpec
+from ...schemas.run import RunSpec, Selection
 from ...workers.calls.cache import DiskCache
 from ...workers.calls.caller import Caller
 from ...workers.calls.gateway import Gateway
@@ -39,6 +40,7 @@ async def record_tools(path: Path, options: Options, concurrency: int, *, refres
         plan = _plan(file, options, recording=True)
         for _ in dataset_entries(plan, path.parent):  # every mistake shows before any call
             pass
+        shared_ids = _shared_ids(file, options)
     plan.toolbox.check_keys()
     trials = (
         (entry.case, name, repeat)
@@ -52,11 +54,23 @@ async def record_tools(path: Path, options: Options, concurrency: int, *, refres
         with ExitStack() as stack:
             for tape in plan.toolbox.tapes.values():
                 stack.enter_context(tape.writing(refresh=refresh))
+                tape.shared_ids |= shared_ids
             await asyncio.gather(*(_work(plan, trials, caller, outcome) for _ in range(concurrency)))
     finally:
         await gateway.close()
     outcome.added = {tape.path: len(tape.added) for tape in plan.toolbox.tapes.values()}
     return outcome
+
+
+def _shared_ids(file: SuiteFile, options: Options) -> set[str]:
+    """In all datasets, so that recording them one at a time comes to the same."""
+    if len(file.suite.datasets) < 2:
+        return set()
+    lasting = [name for name, dataset in file.suite.datasets.items() if not dataset.sample]
+    selection = Selection(targets=options.selection.targets, datasets=lasting)
+    plan = _plan(file, Options(selection), recording=True)
+    ids = Counter(entry.case.id for entry in dataset_entries(plan, file.path.parent))
+    return {name for name, times in ids.items() if times > 1}
 
 
 async def _work(

@@ -84,7 +84,7 @@ class Application(Live, CallSettings):
         except InputError as error:  # only with what was said since the rehearsal
             raise CallFailed(str(error)) from None
         if self.tape:
-            request["case"] = dialogue.case.id  # each has recordings of its own
+            request["case"] = self.tape.name_of(dialogue.case)  # each has recordings of its own
         call = Call(_Asking(self, dialogue), request, "target", dialogue.name, dialogue.repeat)
         async with self._slots:
             output = Output.of(await dialogue.caller.call(call))

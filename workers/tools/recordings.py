@@ -2,6 +2,7 @@
 
 import codecs
 import fcntl
+import re
 import shutil
 import threading
 from collections.abc import Iterator
@@ -12,9 +13,12 @@ from typing import Any, NamedTuple
 import orjson
 
 from ...schemas.base import Json, digest
+from ...schemas.case import Case
 from ...schemas.errors import CallFailed, InputError
 from ...schemas.recording import HEADER, Recording
 from ...schemas.validation import validate
+
+_HASHED = re.compile(r"(.*)#[0-9a-f]{8}", re.DOTALL)
 
 
 class _Key(NamedTuple):
@@ -37,6 +41,8 @@ class Recordings:
         self.path = path
         self.recording = recording
         self.added: set[_Key] = set()
+        self.shared_ids: set[str] = set()
+        """Those that several of the suite's cases have, each in its own dataset."""
         self._refresh = False
         self._places: dict[_Key, _Place] = {}
         self._lock = threading.Lock()
@@ -47,6 +53,13 @@ class Recordings:
         """Each with its line's number. Repeated calls come in their order."""
         for _, place in sorted(self._places.items()):
             yield place.line, Recording.model_validate(orjson.loads(self._line(place)))
+
+    def name_of(self, case: Case) -> str:
+        """Its id, with a hash of its content if the id is shared."""
+        if case.id not in self.shared_ids:
+            return case.id
+        question = {name: value for name, value in case.fields.items() if name not in ("expected", "tags")}
+        return f"{case.id}#{digest(question)[:8]}"
 
     def find(self, case: str, tool: str, arguments: Json, call: int) -> Recording | None:
         own = _key(case, tool, arguments, call)
@@ -125,6 +138,8 @@ class Recordings:
                     raise InputError(f"{self.path}:{number}: {error}") from None
                 key = _key(entry.case, entry.tool, entry.arguments, entry.call)
                 self._places[key] = _Place(start, hash(line), number)
+                if shared := _HASHED.fullmatch(key.case):
+                    self.shared_ids.add(shared[1])
 
 
 def _check_header(data: Any) -> bool:
