@@ -4,11 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import get_args
 
-import orjson
-
-from ...schemas.base import as_text
 from ...schemas.calibration import Cause, Disagreement, Label
-from ...schemas.messages import is_conversation
+from ..reports.cases import readable
 from ..reports.spreadsheet import fitted, write_sheet
 from ..store.results import Results
 from .items import Item, Items
@@ -61,13 +58,7 @@ def shown_cells(item: Item) -> list[str]:
 
 
 def _sections(item: Item, names: Sequence[str]) -> str:
-    parts = {name: _readable(item.shown[name]) for name in names if name in item.shown}
+    parts = {name: readable(item.shown[name]) for name in names if name in item.shown}
     if list(parts) in (["input"], ["output"]):
         return "".join(parts.values())
     return "\n\n".join(f"[{name}]\n{text}" for name, text in parts.items())
-
-
-def _readable(value: object) -> str:
-    if is_conversation(value) and all(turn.keys() == {"role", "content"} for turn in value):
-        return "\n".join(f"{turn['role']}: {as_text(turn['content'])}" for turn in value)
-    return value if isinstance(value, str) else orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
