@@ -77,7 +77,9 @@ def _rows(plan: Plan, name: str, folder: Path) -> Iterable[Row]:
     suite, selection, dataset = plan.spec.suite, plan.spec.selection, plan.spec.suite.datasets[name]
     uses = fields_used([suite.targets, suite.scorers]) | plan.shown_fields | set(suite.segments)
     if not (settings := dataset.sample):
-        return read_cases(dataset, folder, uses=uses, outputs=plan.output_fields)
+        tags = {*selection.tags, *(gate.tag for gate in suite.gates or () if gate.tag)}
+        tags.update(tag for step in plan.steps for tag in step.scorer.tags or ())
+        return read_cases(dataset, folder, uses=uses, outputs=plan.output_fields, tags=tags)
     if selection.limit and not selection.tags:  # a sample's first cases would be only its first hours
         settings = settings.model_copy(update={"size": min(settings.size, selection.limit)})
     with at("datasets", name, "sample"):

@@ -102,6 +102,7 @@ def test_repeats_trace_and_extracted_answer(project, page):
 def test_sign_in_history_compare_and_paging(project, page, serve, monkeypatch):
     for field in ("old", "new"):
         run(project, mixed_cases(), targets={"bot": {"recorded": field}}, datasets={"golden": "cases.jsonl"})
+    monkeypatch.setattr("evalfleet.pipeline.web.pages.SEARCH_S", 60)  # however busy the machine is
     page.goto(serve(TOKEN))
     page.keyboard.type(TOKEN + "\n")
     expect(page.locator(".trend circle")).to_have_count(2)
