@@ -1,10 +1,18 @@
 """What a process lets a suite do: where keys may go and whose code may run."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..schemas.errors import InputError
+
+
+def endpoint_setting(text: str) -> tuple[str, str | None]:
+    """`URL` or `URL=VARIABLE`. Each parameter in the URL's query keeps its own first `=`."""
+    url = re.match(r"[^?=]*(\?([^&]*&)*[^=]*=?[^=]*)?", text)
+    assert url  # every part is optional
+    return url[0].rstrip("/"), text[url.end() + 1 :] or None
 
 
 @dataclass(frozen=True)

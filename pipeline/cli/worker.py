@@ -64,15 +64,14 @@ def worker(
     from ...workers.fleet.link import Link
     from ...workers.fleet.supervisor import Supervisor
     from ...workers.fleet.worker import WorkerSettings
-    from ...workers.permissions import Permissions
+    from ...workers.permissions import Permissions, endpoint_setting
     from ..store.store import default_home
     from ._logs import log_to_stderr
 
     log_to_stderr()
-    pairs = (endpoint.partition("=") for endpoint in endpoints)
     permissions = Permissions(
         code_folders=tuple(folder.absolute() for folder in folders),
-        endpoints=frozenset((url.rstrip("/"), variable or None) for url, _, variable in pairs),
+        endpoints=frozenset(map(endpoint_setting, endpoints)),
         commands=frozenset(commands),
     )
     settings = WorkerSettings(Link(redis_url), default_home(), permissions, concurrency, cache_mb * 2**20)

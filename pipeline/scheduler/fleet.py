@@ -23,8 +23,8 @@ from .dispatch import Dispatch, Parcel, killed
 _POLL_S = 0.03
 _REPORTS_PER_POLL = 200
 _FORGET_AFTER_S = 60
-_UNFIT_WAIT_S = 10
-"""Workers that are there but unfit will not get better, so they are not waited for long."""
+_SHORT_WAIT_S = 10
+"""Workers that are there but unfit will not get better, and a run that is stopping must end soon."""
 log = logging.getLogger(__name__)
 
 
@@ -207,7 +207,7 @@ class Fleet:
 
     def _check_patience(self, unserved_s: float) -> None:
         all_unfit = not self._trouble and self._alive() and not self._fit()
-        if unserved_s > (min(self._wait_s, _UNFIT_WAIT_S) if all_unfit else self._wait_s):
+        if unserved_s > (min(self._wait_s, _SHORT_WAIT_S) if all_unfit or self.stop_reason else self._wait_s):
             self._drive.stop = (
                 self.stop_reason or f"waited {unserved_s:.0f} s for {self._lack() or 'a worker'}"
             )

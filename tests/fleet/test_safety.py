@@ -11,6 +11,7 @@ from servers import RedisServer
 
 from evalfleet.pipeline.simulator import Simulator
 from evalfleet.workers.fleet import link
+from evalfleet.workers.permissions import endpoint_setting
 
 CHECK = "from os import getenv\n\ndef check(output, case):\n    return True\n"
 
@@ -50,6 +51,14 @@ def test_a_suite_cannot_send_a_key_or_run_code_that_the_worker_does_not_allow(pr
         project.suite(numbered_cases(2), models=allowed, scorers=scored_by("checks.py:check"))
         assert fleet.run().code == 0
         assert all("Bearer team-secret" in call.headers.values() for call in other.calls) and other.calls
+
+
+@pytest.mark.parametrize(
+    "url", ["http://app/ask", "http://app/ask?mode=HOME", "http://app/ask?a=1&v=2024-02"]
+)
+def test_an_allowed_endpoint_may_have_a_query(url):
+    assert endpoint_setting(url) == (url, None)
+    assert endpoint_setting(f"{url}=KEY") == (url, "KEY")
 
 
 class _Tripwire:
