@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 import pytest
@@ -5,8 +6,17 @@ from harness import numbered_cases
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalfleet.pipeline.simulator import Answer, Simulator
+from evalfleet.pipeline.simulator import Answer, Behaviour, Simulator
 from evalfleet.schemas.base import digest
+from evalfleet.schemas.errors import RunStopped
+from evalfleet.schemas.models import ModelSettings
+from evalfleet.schemas.run import RunSpec
+from evalfleet.workers.calls.cache import DiskCache
+from evalfleet.workers.calls.caller import Call, Caller
+from evalfleet.workers.calls.gateway import Gateway
+from evalfleet.workers.limiter.ledger import LocalLedger
+from evalfleet.workers.permissions import Permissions
+from evalfleet.workers.providers.model import LanguageModel
 
 
 def counts(finished):
@@ -121,3 +131,24 @@ def canonical(value, reverse=False):
 def test_a_digest_depends_on_content_and_not_on_key_order(left, right):
     assert digest(left) == digest(canonical(left, reverse=True))
     assert (digest(left) == digest(right)) == (repr(canonical(left)) == repr(canonical(right)))
+
+
+def test_a_call_that_shares_another_runs_request_obeys_its_own_stop(simulator, tmp_path):
+    simulator.models["*"] = Behaviour(faults={"hang": 1})
+    spec = RunSpec(suite={"name": "s", "datasets": {"d": "d.csv"}, "targets": {"bot": {}}})
+    model = LanguageModel("openai:bot", ModelSettings(), Permissions())
+    call = Call(model, {"model": "bot", "messages": [{"role": "user", "content": "hi"}]}, "target", "bot", 0)
+
+    async def scenario():
+        gateway = Gateway(DiskCache(tmp_path), LocalLedger())
+        callers = [Caller(gateway, spec), Caller(gateway, spec)]
+        leader, follower = (asyncio.create_task(caller.call(call)) for caller in callers)
+        await asyncio.sleep(0)
+        callers[1].brake.pull("interrupted", grace_s=0)
+        with pytest.raises(RunStopped):
+            await follower
+        assert not leader.done()
+        leader.cancel()
+        await gateway.close()
+
+    asyncio.run(scenario())

@@ -132,3 +132,12 @@ def test_a_hidden_limit_is_found_from_refusals_alone(limit, burst_s):
 
     assert accepted / (now - 1) > 0.85 * limit
     assert (sent - accepted) / sent < 0.03
+
+
+def test_a_fault_in_the_limiter_stops_the_run_and_does_not_hang_it(project, monkeypatch):
+    monkeypatch.setattr("evalfleet.workers.limiter.ledger.LocalLedger.book", None)
+    project.suite(numbered_cases(3))
+
+    stopped = project.run()
+
+    assert stopped.code == 3 and "the limiter failed" in stopped.json["stop_reason"]

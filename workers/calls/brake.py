@@ -36,7 +36,7 @@ class Brake:
             raise RunStopped(self.reason)
 
     @asynccontextmanager
-    async def deadline(self, seconds: float) -> AsyncIterator[None]:
+    async def deadline(self, seconds: float | None) -> AsyncIterator[None]:
         """Like `asyncio.timeout`, but cut short when the brake is pulled."""
         self.check()
         try:

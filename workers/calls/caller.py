@@ -74,7 +74,9 @@ class Caller:
             return await self._ask(call, row)
         key, in_flight = call.key, self.gateway.in_flight
         while leader := in_flight.get(key):
-            if isinstance(shared := await asyncio.shield(leader), CallFailed):
+            async with self.brake.deadline(None):  # the leader may be another run's, which goes on
+                shared = await asyncio.shield(leader)
+            if isinstance(shared, CallFailed):
                 raise shared
             if isinstance(shared, Reply) and self._is_fresh(call, shared):
                 count_reused(row, shared)

@@ -3,9 +3,11 @@
 import asyncio
 import time
 from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
 from ...schemas.base import Json
+from ...schemas.errors import RunStopped
 from ...schemas.reply import Reply, Tokens
 from ..calls.service import Service
 from .ledger import Ledger, Seconds
@@ -67,7 +69,7 @@ class Lane:
         self._news_limits: dict[str, float] = {}
         self._news_pause_s = 0.0
         self._wake, self._has_news = asyncio.Event(), asyncio.Event()
-        self._tasks = [asyncio.create_task(self._dispatch()), asyncio.create_task(self._share_news())]
+        self._tasks = [asyncio.create_task(self._keep(work)) for work in (self._dispatch, self._share_news)]
 
     async def admit(self, permit: Permit) -> None:
         """Wait until the call may start, or its run is dismissed. Always follow with `release`."""
@@ -119,6 +121,17 @@ class Lane:
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
+
+    async def _keep(self, work: Callable[[], Awaitable[None]]) -> None:
+        """A fault here must fail the waiting calls, not leave them waiting for ever."""
+        while True:
+            try:
+                await work()
+            except Exception as error:
+                for queue in (self._batch, *self._queues.values()):
+                    for permit in queue:
+                        if not permit.turn.done():
+                            permit.turn.set_exception(RunStopped(f"the limiter failed: {error!r}"))
 
     async def _dispatch(self) -> None:
         while True:
