@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -28,7 +28,7 @@ _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 def xlsx_rows(path: Path, known: KnownNames) -> Iterator[tuple[int, Json]]:
     try:
         # openpyxl shows a cell's value or its formula, never both.
-        with closing(_open(path, values=True)) as values, closing(_open(path, values=False)) as formulas:
+        with _open(path, values=True) as values, _open(path, values=False) as formulas:
             if found := _find_table(path, values, known):
                 title, header = found
                 yield from table_rows(_checked_records(values[title], formulas[title], header, known), header)
@@ -36,9 +36,12 @@ def xlsx_rows(path: Path, known: KnownNames) -> Iterator[tuple[int, Json]]:
         raise InputError(f"{path}: is not a readable workbook ({error}); save it again as .xlsx") from None
 
 
-def _open(path: Path, *, values: bool) -> Workbook:
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions that we do not read
-        return load_workbook(path, read_only=True, data_only=values)
+@contextmanager
+def _open(path: Path, *, values: bool) -> Iterator[Workbook]:
+    with path.open("rb") as file:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions that we do not read
+            book = load_workbook(file, read_only=True, data_only=values)
+        yield book
 
 
 def _find_table(path: Path, book: Workbook, known: KnownNames) -> tuple[str, Header] | None:

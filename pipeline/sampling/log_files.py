@@ -26,7 +26,9 @@ from ..datasets.parquet_file import parquet_rows
 from ..datasets.table import HEADER_SEARCH_ROWS, find_header, is_blank
 from .rejects import Rejects
 
-_ENDING = re.compile(r"\.(jsonl|ndjson|json|log|csv|tsv|parquet)(?:[.-][\d-]+)?(?:\.gz)?\Z", re.IGNORECASE)
+_ENDING = re.compile(
+    r"\.(jsonl|ndjson|json|log|csv|tsv|xlsx|parquet)(?:[.-][\d-]+)?(?:\.gz)?\Z", re.IGNORECASE
+)
 _BATCH_BYTES = 2**18
 _BATCH_ROWS = 256
 _NOT_TEXT = "not text in the given `encoding`"
@@ -57,7 +59,7 @@ def find_logs(names: Iterable[str], folder: Path) -> list[Path]:
         # A pipe will not do, since logs are read twice.
         if not (files := [file for file in paths if file.is_file()]):
             raise InputError(
-                f"{path}: no log file is there; name a JSONL, CSV or Parquet file, or their folder"
+                f"{path}: no log file is there; name a JSONL, CSV, xlsx or Parquet file, or their folder"
             )
         found |= {file.resolve(): file for file in files}
     return [found[real] for real in sorted(found)]
@@ -86,7 +88,7 @@ class LogFile:
         self._encoding = encoding
         self._known = known
         self._starts: list[tuple[int, int]] = []  # line and offset of each block, for the second reading
-        self.is_table = self._ending in ("csv", "tsv", "parquet")
+        self.is_table = self._ending in ("csv", "tsv", "xlsx", "parquet")
 
     def batches(self, rejects: Rejects, wanted: Sequence[int] | None = None) -> Iterator[Batch]:
         """With `wanted`, a sorted list of lines, other lines may be passed over."""
@@ -94,6 +96,10 @@ class LogFile:
             try:
                 if self._ending == "parquet":
                     yield from self._batched(parquet_rows(self.path), rejects)
+                elif self._ending == "xlsx":
+                    from ..datasets.xlsx_file import xlsx_rows
+
+                    yield from self._batched(xlsx_rows(self.path, self._known), rejects)
                 elif self.is_table:
                     yield from self._batched(self._csv_rows(), rejects)
                 else:

@@ -6,6 +6,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -94,12 +95,17 @@ def test_unusable_rows_are_counted_and_named_but_not_quoted(project):
 
 
 @pytest.mark.parametrize("zipped", [False, True])
-@pytest.mark.parametrize("ending", ["jsonl", "json", "csv", "parquet"])
+@pytest.mark.parametrize("ending", ["jsonl", "json", "csv", "xlsx", "parquet"])
 def test_every_file_type_gives_the_same_case(project, sample, ending, zipped):
     logged = {"Key": 7, "When": "2026-03-02 09:00:00", "req": {"text": "a,\nb"}, "Output": "ok", "rating": 4}
     path = project.folder / f"log.{ending}"
     if ending == "parquet":
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist([logged]), path)
+    elif ending == "xlsx":
+        book = openpyxl.Workbook()
+        book.active.append(list(logged))
+        book.active.append(list((logged | {"req": json.dumps(logged["req"])}).values()))
+        book.save(path)
     elif ending == "csv":
         cell = json.dumps(logged["req"]).replace('"', '""')
         path.write_text(f'\ufeffKey;When;req;Output;rating\r\nshort\r\n7;{logged["When"]};"{cell}";ok;4\r\n')

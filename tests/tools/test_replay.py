@@ -161,3 +161,15 @@ def test_in_production_the_decorator_only_runs_the_function(project):
     source = TOOLS + "book('x')\nimport sys\nassert not {'pydantic', 'orjson'} & set(sys.modules)"
     subprocess.run([sys.executable, project.write("app.py", source)], check=True)
     assert ran(project) == ["book"]
+
+
+def test_cases_that_share_an_id_have_recordings_of_their_own(project):
+    source = "def reply(input):\n return f'{input} {search(\"same\").text}'"
+    project.write("agent.py", TOOLS + source)
+    for number, name in enumerate("ab", 1):
+        project.write(f"{name}.jsonl", [{"id": "1", "input": name, "expected": f"{name} same#{number}"}])
+    targets = {"a": {"python": "agent.py:reply", "recordings": "tape.jsonl"}}
+    project.suite(datasets={"a": "a.jsonl", "b": "b.jsonl"}, targets=targets)
+    for name in "ab":
+        assert "1 call" in project.cli("record", "suite.yaml", "--dataset", name).out
+    assert (project.run().code, project.run("--dataset", "b").code, ran(project)) == (0, 0, ["search"] * 2)

@@ -37,7 +37,8 @@ class Dialogue:
 
     @cached_property
     def tools(self) -> Session:
-        return Session(self.case.id, self.target.tape, self.target.mask)
+        tape = self.target.tape
+        return Session(tape.name_of(self.case) if tape else self.case.id, tape, self.target.mask)
 
 
 class Live(Target):
