@@ -1,3 +1,4 @@
+import asyncio
 import heapq
 import math
 import random
@@ -9,6 +10,7 @@ from evalfleet.pipeline.simulator import Answer, Behaviour
 from evalfleet.schemas.models import ModelSettings
 from evalfleet.schemas.reply import Tokens
 from evalfleet.workers.limiter.pace import Knowledge, View, after_refusal, pace_earned, rates
+from evalfleet.workers.limiter.slots import Slots
 from evalfleet.workers.permissions import Permissions
 from evalfleet.workers.providers.failures import stated_limits
 from evalfleet.workers.providers.model import LanguageModel
@@ -141,3 +143,25 @@ def test_a_fault_in_the_limiter_stops_the_run_and_does_not_hang_it(project, monk
     stopped = project.run()
 
     assert stopped.code == 3 and "the limiter failed" in stopped.json["stop_reason"]
+
+
+def test_lanes_take_all_the_free_slots_at_once_and_in_turn():
+    async def scenario():
+        slots, taken = Slots(0), []
+
+        async def lane(name):
+            while True:
+                await slots.acquire()
+                taken.append(name)
+
+        lanes = [asyncio.create_task(lane(name)) for name in "ab"]
+        for _ in range(4):
+            await asyncio.sleep(0)
+            for _ in range(3):
+                slots.release()
+        await asyncio.sleep(0)
+        for task in lanes:
+            task.cancel()
+        return "".join(taken)
+
+    assert asyncio.run(scenario()) == "aaabbbaaabbb"

@@ -7,6 +7,7 @@ from ...schemas.errors import CallFailed
 from ...schemas.reply import Reply
 from ..limiter.lane import Lane
 from ..limiter.ledger import Ledger
+from ..limiter.slots import Slots
 from ..providers.model import hold_connections, release_connections
 from .cache import Cache
 
@@ -23,7 +24,7 @@ class Gateway:
     """Calls by cache key, so that identical requests share one."""
 
     def __post_init__(self) -> None:
-        self._slots = asyncio.Semaphore(self.concurrency)
+        self._slots = Slots(self.concurrency)
 
     def lane(self, quota: str) -> Lane:
         if quota not in self.lanes:

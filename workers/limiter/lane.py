@@ -12,6 +12,7 @@ from ...schemas.reply import Reply, Tokens
 from ..calls.service import Service
 from .ledger import Ledger, Seconds
 from .pace import AIM, View, after_refusal, pace_earned, rates
+from .slots import Slots
 from .window import Window
 
 _HORIZON_S = 0.05  # book no further ahead than this, so that processes take turns
@@ -50,7 +51,7 @@ class _Forecast:
 class Lane:
     """Admits calls evenly, one run after another in turn, as the limits and the window allow."""
 
-    def __init__(self, quota: str, ledger: Ledger, slots: asyncio.Semaphore, ceiling: int) -> None:
+    def __init__(self, quota: str, ledger: Ledger, slots: Slots, ceiling: int) -> None:
         self.window = Window(ceiling)
         self.in_flight = 0
         self.view = View()
