@@ -55,7 +55,10 @@ class _Commands(click.Group):
 def _fail(message: str, kind: str) -> None:
     from ..reports.wording import one_line
 
-    click.echo(f"Error: {one_line(message)}", err=True)
+    try:
+        click.echo(f"Error: {one_line(message)}", err=True)
+    except OSError:  # the log's disk is full too; the exit code must still be right
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     sys.exit(EXIT_CODES[kind])
 
 

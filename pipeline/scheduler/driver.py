@@ -120,5 +120,6 @@ class Driver:
                 self._store.update(self._run, progress=progress)
                 if self._store.is_cancelled(self._run) and not self._transport.stop_reason:
                     self.stop("cancelled")
-            if self._on_progress:
-                self._on_progress(progress)
+            with suppress(OSError):  # a log on a full disk
+                if self._on_progress:
+                    self._on_progress(progress)

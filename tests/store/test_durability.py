@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from harness import EVALFLEET, finish, numbered_cases, wait_until
@@ -124,3 +125,9 @@ def test_a_store_from_a_newer_release_is_left_alone(project):
     refused = project.cli("runs")
 
     assert refused.code == 2 and "newer evalfleet" in refused.err
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs a device that is always full")
+def test_a_log_that_cannot_be_written_does_not_pass_for_a_failed_gate(project):
+    with Path("/dev/full").open("w") as full:
+        assert project.start("run", "missing.yaml", stderr=full).wait() == 2
