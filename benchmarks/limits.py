@@ -1,9 +1,12 @@
 """Four workers under one limit: how much of it they use from first call to last, and how much is refused.
 
 Every limit comes to about 20 calls a second. Calls take 400 ms, log-normally spread, and prompts vary in size.
+
+    limits.py [stated|headers|hidden]
 """
 
 import random
+import sys
 from itertools import product
 
 from rig import Rig, show, sum_case
@@ -64,7 +67,8 @@ def measure(rig, scenarios):
 
 
 if __name__ == "__main__":
+    chosen = [scenario for scenario in SCENARIOS if set(sys.argv[1:]) <= set(scenario)]
     with Rig() as rig:
         rig.add_workers(4)
-        for start in range(0, len(SCENARIOS), AT_ONCE):
-            measure(rig, SCENARIOS[start : start + AT_ONCE])
+        for start in range(0, len(chosen), AT_ONCE):
+            measure(rig, chosen[start : start + AT_ONCE])

@@ -69,6 +69,15 @@ def test_a_pause_stops_everyone_and_only_one_amendment_wins(run, ledger):
     assert run(ledger.book("q", [{"requests": 1}], {}, 0))[1] == [0]
 
 
+def test_a_pause_earns_no_burst(run, ledger):
+    view, _ = run(ledger.book("q", [], {}, 0))
+    run(ledger.amend("q", view.knowledge, Knowledge(paused_until=view.now)))
+
+    later, delays = run(ledger.book("q", [{"pace": 100}] * 2, {}, 0))
+
+    assert later.now + delays[1] >= view.now + 100 - 1e-3
+
+
 def test_the_cache_returns_what_was_put_until_it_expires(run, client, tmp_path):
     def opened(folder):
         disk = DiskCache(tmp_path / folder)

@@ -23,18 +23,19 @@ if ARGV[1] == 'amend' then
 end
 
 local request = cjson.decode(ARGV[2])
-local earliest, clocks, delays = now - request.slack, {}, {}
+local paused_until = tonumber(state.paused_until or 0)
+local earliest, clocks, delays = math.max(now - request.slack, math.min(now, paused_until)), {}, {}
 local function clock(kind) return clocks[kind] or tonumber(state['clock:' .. kind]) or earliest end
 
 for kind, seconds in pairs(request.corrections) do
     clocks[kind] = math.max(clock(kind), earliest) + seconds
 end
-if now >= tonumber(state.paused_until or 0) then
+if now >= paused_until then
     for i, call in ipairs(request.calls) do
         local start = now
         for kind in pairs(call) do start = math.max(start, clock(kind)) end
         for kind, seconds in pairs(call) do
-            clocks[kind] = math.max(clock(kind), start - request.slack) + seconds
+            clocks[kind] = math.max(clock(kind), earliest, start - request.slack) + seconds
         end
         delays[i] = math.floor((start - now) * 1e6)
     end

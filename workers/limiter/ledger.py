@@ -49,14 +49,15 @@ class LocalLedger:
         self, quota: str, calls: list[Seconds], corrections: Seconds, earned: int
     ) -> tuple[View, list[float]]:
         state, now = self._quotas[quota], time.monotonic()
-        clocks, earliest = state.clocks, now - SLACK_S
+        # A pause earns no slack, or the calls after it would leave in a bunch and be refused in turn.
+        clocks, earliest = state.clocks, max(now - SLACK_S, min(now, state.knowledge.paused_until))
         for kind, seconds in corrections.items():
             clocks[kind] = max(clocks.get(kind, earliest), earliest) + seconds
         delays: list[float] = []
         for call in calls if now >= state.knowledge.paused_until else ():
             start = max([now, *(clocks.get(kind, now) for kind in call)])
             for kind, seconds in call.items():
-                clocks[kind] = max(clocks.get(kind, earliest), start - SLACK_S) + seconds
+                clocks[kind] = max(clocks.get(kind, earliest), earliest, start - SLACK_S) + seconds
             delays.append(start - now)
         state.sent += len(delays)
         state.earned += earned
