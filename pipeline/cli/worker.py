@@ -37,7 +37,7 @@ from . import _options
 @click.option(
     "--cache-mb",
     type=click.IntRange(0),
-    default=256,
+    default=200,
     show_default=True,
     metavar="N",
     help="The size of the cache that workers share in Redis.",

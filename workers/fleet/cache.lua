@@ -1,10 +1,10 @@
 -- Stores replies, first evicting the oldest until the new ones fit.
 -- KEYS: the list of "size:key" in order of arrival, and their total size.
 -- ARGV: the limit in bytes, then key, value and seconds to live for each reply.
-local OVERHEAD = 300
+local OVERHEAD, ROUNDING = 300, 1.25  -- Redis's bookkeeping, and its allocator's size classes
 local limit, total = tonumber(ARGV[1]), tonumber(redis.call('GET', KEYS[2]) or 0)
 for i = 2, #ARGV, 3 do
-    local size = #ARGV[i + 1] + OVERHEAD
+    local size = math.ceil(#ARGV[i + 1] * ROUNDING) + OVERHEAD
     if size <= limit then
         while total + size > limit do
             local oldest = redis.call('LPOP', KEYS[1])
