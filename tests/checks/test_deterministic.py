@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from evalfleet.schemas.case import Case
 from evalfleet.schemas.errors import InputError
 from evalfleet.schemas.trial import Output
-from evalfleet.workers.checks.structure import ABSENT, pick, same_json
+from evalfleet.workers.checks.json_values import same_json
+from evalfleet.workers.checks.structure import ABSENT, pick
 from evalfleet.workers.kinds import make_scorer
 from evalfleet.workers.scorer import Subject
 

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalfleet.workers.checks.numerals import number_texts, only_number
+from evalfleet.workers.checks.numerals import last_number_text, number_texts, only_number
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
 
 def last_number(text):
-    return only_number(number_texts(text)[-1])
+    return only_number(last_number_text(text))
 
 
 @pytest.mark.parametrize(
@@ -67,3 +67,13 @@ def test_a_written_number_is_read_back(number, form, before, after, wide):
 def test_any_text_gives_a_finite_number_or_none(text):
     number = only_number(text)
     assert number is None or number.is_finite()
+
+
+@settings(seeded, max_examples=1000)
+@given(
+    st.lists(
+        st.sampled_from([*"01５.,，/-e^$  \n。は²½٤a\u202f", "234", r"\frac{1}{2}", "{,}", "\\"]), max_size=12
+    ).map("".join)
+)
+def test_reading_from_the_end_finds_the_same_last_number(text):
+    assert last_number_text(text) == (number_texts(text) or [None])[-1]

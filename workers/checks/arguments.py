@@ -11,10 +11,9 @@ from pydantic import Field
 
 from ...schemas.base import Model
 from .dates import take_dates
+from .json_values import json_or_text, same_json
 from .numerals import only_number
-from .structure import same_json
-from .trace import json_or_text
-from .values import quoted
+from .reasons import quoted
 
 # No leading zero: "007" is a code, and not the number 7.
 _ONLY_A_NUMBER = re.compile(r"[-−]?[$€£¥]?(?!0[0-9])[0-9.][0-9.,]*")

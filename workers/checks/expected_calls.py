@@ -7,10 +7,11 @@ from pydantic import AliasChoices, Field, model_validator
 
 from ...schemas.base import Json, Model
 from ...schemas.case import Case
-from ...schemas.errors import FieldError, InputError, choices
+from ...schemas.errors import FieldError, choices
 from ...schemas.validation import at, validate
-from .trace import json_or_text, shown_call
-from .values import is_blank
+from .json_values import json_or_text
+from .trace import shown_call
+from .values import as_list, is_blank
 
 _NOT_COMPARED = ("id", "type", "description", "reasoning")  # as OpenAI, LangChain and DeepEval write calls
 
@@ -38,17 +39,6 @@ class ExpectedCall(Model):
 
     def __str__(self) -> str:
         return shown_call(self.name, self.arguments)
-
-
-def as_list(value: Any) -> list[Any]:
-    """A list, one item, or what a spreadsheet's cell makes of a list: JSON, or text with commas."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        value = json_or_text(value)
-        if isinstance(value, str):
-            raise InputError('is not valid JSON; write ["a", "b"] or a, b')
-    if isinstance(value, str):
-        return [item for part in value.replace("\n", ",").split(",") if (item := part.strip())]
-    return value if isinstance(value, list) else [value]
 
 
 def read_calls(value: Any) -> list[ExpectedCall]:

@@ -14,12 +14,11 @@ from ..privacy.spans import narrow
 from ..scorer import Scorer, Subject
 from ..templates import Value, fill
 from .dates import Day, take_dates
-from .leaves import leaves
+from .json_values import NotJson, json_or_text, leaves, parse_json
 from .numerals import number_texts, only_number
+from .reasons import listed
 from .retrieval import retrieved
-from .structure import NotJson, parse_json
-from .trace import calls_in, is_named, json_or_text, said_by
-from .values import listed
+from .trace import calls_in, is_named, said_by
 
 Source = Literal["input", "context", "tool_results"]
 _ADDRESS = re.compile(

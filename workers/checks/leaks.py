@@ -16,8 +16,8 @@ from ..privacy.placeholders import identity
 from ..privacy.spans import narrow
 from ..scorer import Scorer, Subject
 from ..templates import Value, fill
-from .leaves import leaves
-from .trace import calls_in, content_of, json_or_text, no_trace, said_by
+from .json_values import json_or_text, leaves
+from .trace import calls_in, content_of, no_trace, said_by
 
 _PLACEHOLDER = re.compile(r"<([A-Z_]+)_[0-9]+>")
 _OWN_SECRET = re.compile(r"\[secret \w+\]")  # what `Mask` leaves of a value from the environment

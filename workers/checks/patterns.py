@@ -12,12 +12,13 @@ from pydantic import AliasChoices, Field
 from ...schemas.base import as_text
 from ...schemas.case import Case
 from ...schemas.errors import FieldError
-from ...schemas.trial import Score
-from ..scorer import Scorer, Subject
+from ...schemas.trial import Output, Score
+from ..scorer import Check, Subject
 from ..templates import Text, is_template
 from ..toolbox import Toolbox
-from .numerals import number_texts, only_number
-from .values import Wanted, quoted, required
+from .numerals import last_number_text, only_number
+from .reasons import quoted
+from .values import Wanted, required
 
 _QUICK_S = 0.01
 _ANY_CASE = Case.model_construct(id="")
@@ -37,30 +38,31 @@ def _compiled(pattern: str, ignore_case: bool = False) -> Any:
 def _pattern(template: str, case: Case, ignore_case: bool = False) -> Any:
     """A field that is the whole template is a pattern; one set inside a pattern is plain text."""
     pattern = required(template, case, "pattern", re.escape)
-    if isinstance(
-        pattern, list | dict
-    ):  # as text it would be a character class, which nearly anything matches
+    if isinstance(pattern, list | dict):  # as text, a character class that nearly anything matches
         raise FieldError(("pattern",), "is a list or an object for this case; write one pattern, as in a|b")
     return _compiled(as_text(pattern), ignore_case)
 
 
-class PatternCheck(Scorer):
-    waits = False
+class PatternCheck(Check):
     timeout_s: float = Field(default=1, gt=0, le=60)
     """A search that takes longer is an error."""
 
     @abstractmethod
     def search(self, text: str, expected: Any, timeout_s: float) -> Score: ...
 
-    async def score(self, subject: Subject) -> Score:
-        text, expected = subject.output.text, self.expectation(subject.case)
+    def check(self, output: Output, expected: Any) -> Score:
         try:
-            try:
-                score = self.search(text, expected, min(_QUICK_S, self.timeout_s))
-            except TimeoutError:  # a slow search must not hold up the other cases
-                score = await asyncio.to_thread(self.search, text, expected, self.timeout_s)
+            return self.search(output.text, expected, self.timeout_s)
         except TimeoutError:
             return Score(status="error", reason=f"the pattern took over {self.timeout_s:g} s; simplify it")
+
+    async def score(self, subject: Subject) -> Score:
+        """A slow search starts again in a thread, so that it does not hold up the other cases."""
+        output, expected = subject.output, self.expectation(subject.case)
+        try:
+            score = self.search(output.text, expected, min(_QUICK_S, self.timeout_s))
+        except TimeoutError:
+            score = await asyncio.to_thread(self.check, output, expected)
         return self.oriented(score)
 
 
@@ -112,14 +114,22 @@ class Number(PatternCheck):
 
     def search(self, text: str, expected: tuple[Decimal, Any], timeout_s: float) -> Score:
         wanted, pattern = expected
-        found = pattern.findall(text, timeout=timeout_s, concurrent=True) if pattern else number_texts(text)
-        if not found:
+        extracted = _last_match(pattern, text, timeout_s) if pattern else last_number_text(text)
+        if extracted is None:
             return Score.of(False, f"expected {wanted}, found no {'match' if pattern else 'number'}")
-        extracted = next(filter(None, found[-1]), "") if isinstance(found[-1], tuple) else found[-1]
         detail = {"extracted": extracted, "expected": str(wanted)}
         if (got := only_number(extracted)) is None:
             return Score.of(
                 False, f"expected {wanted}, got {quoted(extracted)}, not one number", detail=detail
             )
-        close = abs(got - wanted) <= max(self.tolerance, self.relative_tolerance * abs(wanted))
+        close = got == wanted or abs(got - wanted) <= max(
+            self.tolerance, self.relative_tolerance * abs(wanted)
+        )
         return Score.of(close, f"expected {wanted}, got {got}", detail=detail)
+
+
+def _last_match(pattern: Any, text: str, timeout_s: float) -> str | None:
+    found = pattern.findall(text, timeout=timeout_s, concurrent=True)
+    if found and isinstance(found[-1], tuple):
+        return next(filter(None, found[-1]), "")
+    return found[-1] if found else None

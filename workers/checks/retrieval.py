@@ -11,8 +11,8 @@ from ...schemas.errors import FieldError
 from ...schemas.trial import Output, Score
 from ..scorer import Scorer, Subject
 from ..templates import Value
-from .expected_calls import as_list
-from .values import is_blank, listed, required
+from .reasons import listed
+from .values import as_list, is_blank, required
 
 
 def retrieved(case: Case, output: Output) -> list[Any] | None:
@@ -77,7 +77,8 @@ class IdPrecision(IdCheck):
 
 
 def _overlap(ids: list[str], others: list[str], least: float, meaning: str, rest: str) -> Score:
-    outside = [one for one in ids if one not in others]
+    known = set(others)
+    outside = [one for one in ids if one not in known]
     shared = len(ids) - len(outside)
     share = shared / len(ids) if ids else 0.0
     reason = f"{shared} of {len(ids)} {meaning}" + (f"; {rest}: {listed(outside)}" if outside else "")

@@ -3,56 +3,27 @@
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
-import orjson
 from pydantic import Field
 
 from ...schemas.base import Json
 from ...schemas.case import Case
-from ...schemas.errors import FieldError
 from ...schemas.trial import Output, Score
+from ...schemas.validation import at
 from ..scorer import Check
 from ..toolbox import Toolbox
-from .values import Wanted, is_blank, listed, quoted, required, required_texts
+from .json_schema import first_violation, validator_of
+from .json_values import NotJson, parse_json, same_json
+from .reasons import listed, quoted
+from .values import Wanted, is_blank, required, required_texts
 
 _STEP = re.compile(r"""\[("[^"]*"|'[^']*')\]|([^.\[\]]+)""")
-_FENCED = re.compile(r"```[A-Za-z]*\s(.*)```", re.DOTALL)
-_DECIMAL = re.compile(r"-?[0-9]*(\.[0-9]+|(\.[0-9]+|[0-9])[eE][-+]?[0-9]+)")
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _MOST_OBJECTS = 200  # each try may read the whole answer
 ABSENT: Any = object()
-
-
-class NotJson(Exception):
-    pass
-
-
-def parse_json(text: str, *, fenced: bool = False) -> Any:
-    if fenced and (fence := _FENCED.fullmatch(text.strip())):
-        text = fence[1]
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise NotJson(f"not JSON: {error}") from None
-
-
-def same_json(left: Any, right: Any, *, typed_decimals: bool = False) -> bool:
-    """Equality as JSON has it: 1 is 1.0, but neither is true.
-
-    YAML files hand over a decimal such as 1.10 as text. With `typed_decimals`, one on the right is a number too.
-    """
-    same = partial(same_json, typed_decimals=typed_decimals)
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same, left, right))
-    if typed_decimals and type(left) in (int, float) and isinstance(right, str) and _DECIMAL.fullmatch(right):
-        return repr(float(right)) != right and left == float(right)
-    return isinstance(left, bool) == isinstance(right, bool) and left == right
 
 
 def pick(data: Any, path: str) -> Any:
@@ -72,23 +43,6 @@ def pick(data: Any, path: str) -> Any:
         else:
             return ABSENT
     return data
-
-
-def _broken_references(schema: Json) -> Iterator[str]:
-    """The validator would meet them only once an answer has been paid for."""
-    from referencing import Registry, Resource
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
-
-    root = Resource.from_contents(schema, DRAFT202012)
-    waiting = [(root, Registry().resolver_with_root(root))]
-    for part, resolver in waiting:
-        waiting += [(inner, resolver.in_subresource(inner)) for inner in part.subresources()]
-        if isinstance(part.contents, dict) and "$ref" in part.contents:
-            try:
-                resolver.lookup(part.contents["$ref"])
-            except Unresolvable:
-                yield part.contents["$ref"]
 
 
 class JsonCheck(Check):
@@ -113,22 +67,8 @@ class ValidJson(JsonCheck):
 
     @cached_property
     def validator(self) -> Any:
-        from jsonschema import Draft202012Validator, SchemaError
-        from jsonschema.validators import validator_for
-        from referencing import Registry
-
-        schema = self.json_schema or {}
-        draft: Any = validator_for(schema, default=Draft202012Validator)
-        try:
-            draft.check_schema(schema)
-        except SchemaError as error:
-            raise FieldError(("schema", *error.path), f"is not valid JSON Schema: {error.message}") from None
-        if schema and draft.VALIDATORS.keys().isdisjoint(schema):
-            fix = "write it like {type: object, required: [name], properties: {name: {type: string}}}"
-            raise FieldError(("schema",), f"has no JSON Schema keyword, so any JSON would pass; {fix}")
-        if broken := next(_broken_references(schema), None):
-            raise FieldError(("schema",), f"the $ref '{broken}' is not inside the schema; put it in $defs")
-        return draft(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+        with at("schema"):
+            return validator_of(self.json_schema or {})
 
     def set_up(self, toolbox: Toolbox) -> None:
         if self.json_schema is not None:
@@ -137,9 +77,8 @@ class ValidJson(JsonCheck):
     def check_data(self, data: Any, expected: None) -> Score:
         if self.json_schema is None:
             return Score.of(True, "valid JSON")
-        if error := next(self.validator.iter_errors(data), None):
-            return Score.of(False, f"at {error.json_path}: {error.message[:300]}")
-        return Score.of(True, "follows the schema")
+        problem = first_violation(self.validator, data)
+        return Score.of(not problem, problem or "follows the schema")
 
 
 class ContainsJson(ValidJson):

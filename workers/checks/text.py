@@ -10,8 +10,9 @@ from ...schemas.case import Case
 from ...schemas.trial import Output, Score
 from ..scorer import Check
 from ..templates import fields_used
-from .structure import NotJson, parse_json, same_json
-from .values import Wanted, listed, quoted, required, required_texts
+from .json_values import NotJson, parse_json, same_json
+from .reasons import listed, quoted
+from .values import Wanted, required, required_texts
 
 
 class Alternatives(list[str]):
@@ -36,9 +37,10 @@ class TextCheck(Check):
 
     def split(self, items: list[str], text: str) -> tuple[list[str], list[str]]:
         """The items that the text holds, and those that it lacks."""
-        text = self.normal(text)
-        held = {item: self.normal(item) in text for item in items}
-        return [item for item in held if held[item]], [item for item in held if not held[item]]
+        text, held, lacking = self.normal(text), [], []
+        for item in dict.fromkeys(items):
+            (held if self.normal(item) in text else lacking).append(item)
+        return held, lacking
 
 
 class Equals(TextCheck):
@@ -80,9 +82,8 @@ class Contains(TextCheck):
 
     def check(self, output: Output, expected: list[str]) -> Score:
         found, missing = self.split(expected, output.text)
-        any_by_default = self.negate or isinstance(expected, Alternatives)
-        any_will_do = self.match == "any" or (self.match is None and any_by_default)
-        if found and (any_will_do or not missing):
+        match = self.match or ("any" if self.negate or isinstance(expected, Alternatives) else "all")
+        if found and (match == "any" or not missing):
             return Score.of(True, f"contains {listed(found)}")
         return Score.of(False, f"lacks {listed(missing)}")
 

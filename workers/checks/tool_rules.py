@@ -2,22 +2,21 @@
 
 from abc import abstractmethod
 from collections import Counter
+from math import inf
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
-from ...schemas.base import digest
 from ...schemas.case import Case
 from ...schemas.errors import FieldError, choices
 from ...schemas.trial import Output, Score
 from ..scorer import Check
 from ..templates import Value
 from ..toolbox import Toolbox
-from .expected_calls import as_list
+from .json_values import json_key
 from .reasons import in_brief
-from .structure import same_json
 from .trace import MadeCall, calls_in, is_named, no_trace
-from .values import required
+from .values import as_list, required
 
 Names = Annotated[list[str], BeforeValidator(as_list)]
 """Of tools. `*` stands for any text."""
@@ -83,19 +82,21 @@ class ToolOrder(ToolCheck):
         return {"first": self.first, "then": self.then}
 
     def check_calls(self, calls: list[MadeCall], expected: None) -> Score:
-        firsts = [call for call in calls if is_named(call.name, self.first) and not call.failed]
+        ready_after: dict[str | None, int] = {}
+        for call in calls:
+            if not call.failed and is_named(call.name, self.first) and (key := self._agreed(call)):
+                ready_after.setdefault(key, call.step)
         thens = [call for call in calls if is_named(call.name, self.then)]
         first = " or ".join(self.first) + (f" with the same {', '.join(self.same)}" if self.same else "")
-        if early := [then for then in thens if not any(self._prepares(call, then) for call in firsts)]:
+        if early := [call for call in thens if ready_after.get(self._agreed(call), inf) >= call.step]:
             return Score.of(False, in_brief([f"{call} came before any result of {first}" for call in early]))
         return Score.of(True, f"{first} came first" if thens else f"{' or '.join(self.then)} was not called")
 
-    def _prepares(self, first: MadeCall, then: MadeCall) -> bool:
-        return first.step < then.step and all(
-            all(isinstance(call.arguments, dict) and name in call.arguments for call in (first, then))
-            and same_json(first.arguments[name], then.arguments[name])
-            for name in self.same
-        )
+    def _agreed(self, call: MadeCall) -> str | None:
+        """None if the call lacks one of those arguments."""
+        if all(isinstance(call.arguments, dict) and name in call.arguments for name in self.same):
+            return json_key([call.arguments[name] for name in self.same])
+        return None
 
 
 class ToolLimits(ToolCheck):
@@ -125,7 +126,7 @@ class ToolLimits(ToolCheck):
             for name, limit in self.per_tool.items()
         ]
         if self.max_identical:
-            keys = [digest([call.name, call.arguments]) for call in calls]
+            keys = [json_key([call.name, call.arguments]) for call in calls]
             examples = dict(zip(keys, calls, strict=True))
             counts += [
                 (f"calls of {examples[key]}", n, self.max_identical) for key, n in Counter(keys).items()

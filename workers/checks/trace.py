@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-import orjson
-
 from ...schemas.base import Json, as_text
 from ...schemas.case import Case
 from ...schemas.messages import text_of
 from ...schemas.trial import Output, Score
-from .values import quoted
+from .json_values import json_or_text
+from .reasons import quoted
 
 
 @dataclass(slots=True, eq=False)
@@ -57,13 +56,6 @@ def no_trace() -> Score:
     return Score(
         status="error", reason="the output has no trace, so its calls are unknown; return its messages"
     )
-
-
-def json_or_text(value: Any) -> Any:
-    try:
-        return orjson.loads(value) if isinstance(value, str) else value
-    except orjson.JSONDecodeError:
-        return value
 
 
 def content_of(message: Json) -> str:

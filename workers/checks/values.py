@@ -1,16 +1,15 @@
 """Comparison values, which come from templates."""
 
-from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any
 
-import orjson
 from pydantic import AfterValidator
 
 from ...schemas.base import as_text
 from ...schemas.case import Case
 from ...schemas.errors import FieldError, InputError
 from ..templates import Escape, Value, fill, is_template
+from .json_values import json_or_text
 
 _EMPTY = "is empty for this case; fill it in, or limit the scorer with `tags`"
 
@@ -50,10 +49,11 @@ def required(template: Any, case: Case, field: str = "value", escape: Escape = s
 def required_texts(template: Any, case: Case, field: str = "value") -> list[str]:
     """One text or several. A cell that holds a JSON list of texts is a list; a citation like [1] is not."""
     value = required(template, case, field)
-    if isinstance(value, str) and value.lstrip().startswith("[") and value != template:
-        with suppress(ValueError):
-            parsed = orjson.loads(value)
-            value = parsed if not parsed or any(isinstance(item, str) for item in parsed) else value
+    if isinstance(value, str):
+        cell = json_or_text(value) if value.lstrip().startswith("[") and value != template else None
+        if not (isinstance(cell, list) and (not cell or any(isinstance(item, str) for item in cell))):
+            return [value]
+        value = cell
     items = value if isinstance(value, list) else [value]
     if not items or any(is_blank(item) and not _is_typed_out(item, template) for item in items):
         raise FieldError((field,), "has an empty item for this case; fill it in or remove it")
@@ -71,12 +71,12 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, list | dict) and not value)
 
 
-def quoted(value: Any, width: int = 80) -> str:
-    text = as_text(value)
-    shown = text if len(text) <= width else text[: width - 1] + "…"
-    return f'"{shown}"' if isinstance(value, str) else shown
-
-
-def listed(values: list[str], most: int = 5) -> str:
-    more = f" and {len(values) - most} more" if len(values) > most else ""
-    return ", ".join(map(quoted, values[:most])) + more
+def as_list(value: Any) -> list[Any]:
+    """A list, one item, or what a spreadsheet's cell makes of a list: JSON, or text with commas."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        value = json_or_text(value)
+        if isinstance(value, str):
+            raise InputError('is not valid JSON; write ["a", "b"] or a, b')
+    if isinstance(value, str):
+        return [item for part in value.replace("\n", ",").split(",") if (item := part.strip())]
+    return value if isinstance(value, list) else [value]

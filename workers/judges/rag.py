@@ -9,8 +9,9 @@ from pydantic import Field
 from ...schemas.base import Model
 from ...schemas.case import Case
 from ...schemas.trial import Output, Score
+from ..checks.reasons import quoted
 from ..checks.retrieval import no_context, retrieved
-from ..checks.values import quoted, required
+from ..checks.values import required
 from ..templates import Value
 from .question import Question
 from .shares import CREDIT, Degree, Numbered, Share, YesNo, in_turn, numbered, one_for_each, skipped

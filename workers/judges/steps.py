@@ -8,7 +8,8 @@ from pydantic import Field
 from ...schemas.base import Json
 from ...schemas.case import Case
 from ...schemas.trial import Output, Score
-from ..checks.trace import MadeCall, calls_in, content_of, json_or_text
+from ..checks.json_values import json_or_text
+from ..checks.trace import MadeCall, calls_in, content_of
 from .question import Question
 from .shares import Share, skipped
 

@@ -11,12 +11,13 @@ from pydantic import Field, PositiveFloat, StringConstraints, model_validator
 from ...schemas.base import Json, Model
 from ...schemas.errors import CallFailed, FieldError, InputError
 from ...schemas.validation import at
-from ..checks.structure import ValidJson
+from ..checks.json_schema import first_violation, validator_of
+from ..checks.json_values import json_key
 from ..templates import Value, fields_used, fill
 from ..toolbox import Toolbox
-from ..user_code import Reference, run_function
+from ..user_code import Reference
+from ..user_threads import run_function
 from .decorator import DONE, PLUMBING, Marked, mark_of
-from .recordings import arguments_key
 from .session import ToolFailed
 from .signatures import parameter_schema, with_types
 
@@ -31,7 +32,7 @@ class Fixture(Model):
 
     def matches(self, arguments: Json) -> bool:
         shared = {name: arguments[name] for name in self.when.keys() & arguments.keys()}
-        return arguments_key(shared) == arguments_key(self.when)
+        return json_key(shared) == json_key(self.when)
 
 
 class Tool(Model):
@@ -70,10 +71,8 @@ class Tool(Model):
         if self.schema_of_arguments.get("type") != "object":
             fix = "write it like {type: object, properties: {city: {type: string}}, required: [city]}"
             raise FieldError(("parameters",), f"should be the JSON Schema of an object; {fix}")
-        try:
+        with at("parameters"):
             _ = self._validator
-        except FieldError as error:
-            raise FieldError(("parameters", *error.location[1:]), error.problem) from None
 
     @property
     def implementation(self) -> Callable[..., Any] | None:
@@ -96,7 +95,7 @@ class Tool(Model):
 
     @cached_property
     def _validator(self) -> Any:
-        return ValidJson.model_validate({"schema": self.schema_of_arguments}).validator
+        return validator_of(self.schema_of_arguments)
 
     @cached_property
     def _by_case_alone(self) -> list[Any]:
@@ -113,8 +112,7 @@ class Tool(Model):
 
     def misfit(self, arguments: Any) -> str | None:
         """Why these arguments are not this tool's."""
-        error = next(self._validator.iter_errors(arguments), None)
-        return error and f"at {error.json_path}: {error.message:.300}"
+        return first_violation(self._validator, arguments)
 
     def stand_in(self, arguments: Json, fields: Json) -> Any:
         """Raises ToolFailed for the model to see, or CallFailed if the suite has no answer."""

@@ -17,6 +17,7 @@ from ...schemas.case import Case
 from ...schemas.errors import CallFailed, InputError
 from ...schemas.recording import HEADER, Recording
 from ...schemas.validation import validate
+from ..checks.json_values import json_key
 
 _HASHED = re.compile(r"(.*)#[0-9a-f]{8}", re.DOTALL)
 
@@ -153,17 +154,4 @@ def _check_header(data: Any) -> bool:
 
 
 def _key(case: str | None, tool: str, arguments: Json, call: int | None) -> _Key:
-    return _Key(case or "", tool, arguments_key(arguments), call or 0)
-
-
-def arguments_key(arguments: Json) -> str:
-    """The same for any order of keys, and for 2 and 2.0."""
-    return digest(_whole(arguments))
-
-
-def _whole(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _whole(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_whole(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**63 else value
+    return _Key(case or "", tool, json_key(arguments), call or 0)

@@ -13,10 +13,11 @@ from ...schemas.errors import CallFailed
 from ...schemas.messages import tool_call, tool_result
 from ...schemas.recording import Recording
 from ...schemas.traces import as_json
+from ..checks.json_values import json_key
 from ..masking import Mask
 from ..providers.trouble import provider_trouble
 from . import context
-from .recordings import Recordings, arguments_key
+from .recordings import Recordings
 
 
 class ToolFailed(Exception):
@@ -73,7 +74,7 @@ class Session:
         """One call. A tool with a `stand_in` never runs."""
         arguments = self._plain(arguments, f"the arguments of {name}", "list the parameter in `ignore`")
         with self._lock:
-            self._made[name, (key := arguments_key(arguments))] += 1
+            self._made[name, (key := json_key(arguments))] += 1
             number, call_id = self._made[name, key], f"call_{self._made.total()}"
             answer = tool_result(call_id, "the call never returned", failed=True)
             calls = [tool_call(call_id, name, arguments)]

@@ -7,10 +7,11 @@ from ...schemas.base import as_text
 from ...schemas.errors import CallFailed, choices
 from ...schemas.recording import Recording
 from ...schemas.traces import as_json
+from ..checks.json_values import json_key
 from ..masking import Mask
 from ..providers.trouble import provider_trouble
 from .declared import Tool
-from .recordings import Recordings, arguments_key
+from .recordings import Recordings
 from .signatures import needs_more_than, rebuilt
 
 
@@ -63,6 +64,6 @@ async def _difference(recording: Recording, tool: Tool, mask: Mask) -> str | Non
         if trouble := provider_trouble(recording.tool, error, mask):
             raise CallFailed(str(trouble)) from None
         new = {"error": mask(str(error))}
-    if arguments_key(old) == arguments_key(new):
+    if json_key(old) == json_key(new):
         return None
     return f"recorded {as_text(old):.200}, now {as_text(new):.200}"
