@@ -69,7 +69,7 @@ class OpenAIBatches(BatchApi):
             finished=counts.get("completed", 0) + counts.get("failed", 0),
             results=[f"/files/{output}/content"] if output else [],
             leftovers=[f"/files/{file}" for file in files],
-            problem=self.model.connection.redacted(str(errors[0].get("message")))[:300] if errors else "",
+            problem=self.model.endpoint.redacted(str(errors[0].get("message")))[:300] if errors else "",
             queue_full=any(error.get("code") == "token_limit_exceeded" for error in errors),
         )
 

@@ -16,6 +16,8 @@ import click
 from ...schemas.errors import InputError, RunStopped, choices
 
 EXIT_CODES = {"passed": 0, "failed": 1, "bad input": 2, "incomplete": 3}
+OWN_PROCESS = "own process"
+"""The context's object when the process is there for this one command, and so has no SDK loaded."""
 
 
 class _Commands(click.Group):
@@ -78,10 +80,12 @@ def main() -> None:
     # Imports and runs make many objects and few cycles; at the default, collecting takes a fifth of the time.
     gc.set_threshold(100_000, 20, 100)
     try:
-        evalfleet()
+        evalfleet(obj=OWN_PROCESS)
     finally:
         # The user's code may still print, from a thread or at exit, and must not follow the JSON.
         with suppress(OSError):
             sys.stdout.flush()
             os.dup2(2, 1)
-        gc.freeze()  # nor is there any point in collecting at exit
+        # Collecting at exit is wasted time, unless the user's objects have files and clients to close.
+        if not any(name.startswith("evalfleet_user_") for name in list(sys.modules)):
+            gc.freeze()

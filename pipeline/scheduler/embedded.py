@@ -15,9 +15,12 @@ from ...workers.calls.gateway import Gateway
 from ...workers.engine import Engine
 from ...workers.limiter.ledger import LocalLedger
 from ...workers.plan import Plan
+from ...workers.providers.pool import relay_calls
+from ...workers.relay import launch
 from .transport import WINDOW_BYTES, window_size
 
 _DELIVER_EVERY_S = 0.05
+_WORTH_A_RELAY = 2000  # trials; fewer do not pay back its start
 
 
 class Embedded:
@@ -37,11 +40,17 @@ class Embedded:
     def stop_reason(self) -> str | None:
         return self._caller.brake.reason
 
+    @property
+    def over_budget(self) -> bool:
+        return self._caller.brake.over_budget
+
     async def start(self) -> AsyncIterator[list[Delivery]]:
         yield []
 
     async def work(self, jobs: Iterator[Job], count: int, spent_usd: float) -> AsyncIterator[list[Delivery]]:
         self._caller.spent_before = spent_usd - self._caller.meter.cost_usd
+        if launch.ahead or count * self._engine.plan.spec.trials_per_case >= _WORTH_A_RELAY:
+            relay_calls()
         finished: list[asyncio.Task[Result]] = []
         sizes: dict[int, int] = {}
         held_bytes, enough = 0, asyncio.Event()

@@ -14,7 +14,7 @@ import evalfleet
 from evalfleet.workers.calls.cache import DiskCache
 from evalfleet.workers.calls.gateway import Gateway
 from evalfleet.workers.limiter.ledger import LocalLedger
-from evalfleet.workers.providers.model import shared_connection
+from evalfleet.workers.providers.pool import shared_connection
 
 
 def suite(count=3, **keys):

@@ -12,15 +12,15 @@ GRACE_S = 5
 class Brake:
     def __init__(self) -> None:
         self.reason: str | None = None
-        self.hurried = False
+        self.hurried = self.over_budget = False
         self.on_pull: list[Callable[[], None]] = []
         self._pulled = asyncio.Event()
         self._deadlines: set[asyncio.Timeout] = set()
 
-    def pull(self, reason: str, grace_s: float | None = GRACE_S) -> None:
+    def pull(self, reason: str, grace_s: float | None = GRACE_S, *, over_budget: bool = False) -> None:
         """No call starts from now on. Those in flight get `grace_s`, or with None their usual time."""
         if self.reason is None:
-            self.reason = reason
+            self.reason, self.over_budget = reason, over_budget
             self._pulled.set()
             for callback in self.on_pull:
                 callback()

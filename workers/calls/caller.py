@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import orjson
@@ -24,6 +25,8 @@ from .retries import Attempts, Health, TimedOut
 from .service import Service
 
 ASKS = 2  # of a judge whose reply cannot be read
+timed: ContextVar[bool] = ContextVar("evalfleet_timed", default=False)
+"""Whether the case in hand is scored on its latency, which a reply from a batch does not have."""
 
 
 class Unreadable(CallFailed):
@@ -114,7 +117,10 @@ class Caller:
 
     def _is_fresh(self, call: Call, reply: Reply) -> bool:
         """By time and not by deleting, since each worker's disk may hold a copy of an old reply."""
-        return call.role != "target" or reply.received_at >= self._spec.fresh_since.get(call.name, 0)
+        if call.role != "target":
+            return True
+        untimed = reply.latency_s is None and timed.get()
+        return not untimed and reply.received_at >= self._spec.fresh_since.get(call.name, 0)
 
     async def _ask(self, call: Call, row: Spend, asks_left: int = ASKS) -> Reply:
         try:
@@ -127,7 +133,7 @@ class Caller:
         if self._spec.budget_usd is not None:
             self.note_spend()
             if reply.cost_usd is None and reply.metered:
-                self.brake.pull(f"the budget cannot be kept: {call.service.name} reports no usage", None)
+                self.stop_spending(f"the budget cannot be kept: {call.service.name} reports no usage")
         try:
             if call.accept:
                 call.accept(reply)
@@ -139,7 +145,6 @@ class Caller:
 
     async def _send_with_retries(self, call: Call, row: Spend) -> Reply:
         self.brake.check()
-        call.service.warm_up()
         encoded = orjson.dumps(call.body)
         attempts, health = Attempts(call.service.settings.retries), self._health[call.service.name]
         while True:
@@ -159,8 +164,11 @@ class Caller:
                 return reply
 
     async def _send(self, call: Call, encoded: bytes, row: Spend) -> Reply:
-        service, queued_at = call.service, time.monotonic()
+        service = call.service
         lane = self.gateway.lane(service.quota)
+        await service.warm_up()
+        self.brake.check()
+        queued_at = time.monotonic()
         permit = Permit(self, service, call.body, len(encoded))
         try:
             await lane.admit(permit)
@@ -190,7 +198,11 @@ class Caller:
         """Right before money is spent."""
         budget = self._spec.budget_usd
         if budget is not None and self.spent_before + await self.spent_now() >= budget:
-            self.brake.pull(f"the budget of ${budget:g} is spent; resume with a larger --budget", None)
+            self.stop_spending(f"the budget of ${budget:g} is spent; resume with a larger --budget")
+
+    def stop_spending(self, reason: str) -> None:
+        """Calls in flight are paid for, so they finish."""
+        self.brake.pull(reason, None, over_budget=True)
 
     async def spent_now(self) -> float:
         """Since the run was started or resumed, by everyone."""

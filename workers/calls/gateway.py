@@ -8,7 +8,7 @@ from ...schemas.reply import Reply
 from ..limiter.lane import Lane
 from ..limiter.ledger import Ledger
 from ..limiter.slots import Slots
-from ..providers.model import hold_connections, release_connections
+from ..providers.pool import hold_connections, release_connections
 from .cache import Cache
 
 DEFAULT_CONCURRENCY = 256

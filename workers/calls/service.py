@@ -24,5 +24,5 @@ class Service(ABC):
         """What a call counts for against each kind of limit, by the provider's own accounting."""
         return {"requests": 1}
 
-    def warm_up(self) -> None:  # noqa: B027
+    async def warm_up(self) -> None:  # noqa: B027
         """Do any slow set-up now: after the limiter, it would make paced calls leave in a bunch."""

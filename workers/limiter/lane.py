@@ -141,7 +141,7 @@ class Lane:
             while self._queues and self.in_flight < self.window.size:
                 if (pause_s := self._paused_until - time.monotonic()) > 0:
                     await asyncio.sleep(pause_s)
-                elif time.monotonic() - self._viewed_at > 1:
+                elif time.monotonic() - self._viewed_at > 1 or self._earned > self.view.earned:
                     await self._book([])
                 else:
                     await self._admit_batch()

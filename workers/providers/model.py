@@ -1,11 +1,5 @@
 """A language model as a service that can be called."""
 
-import asyncio
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
-
 import orjson
 
 from ...schemas.base import Json, digest
@@ -13,11 +7,14 @@ from ...schemas.models import ModelSettings
 from ...schemas.reply import Reply, Tokens
 from ..calls.service import Service
 from ..permissions import Permissions
+from ..relay.client import RelayedConnection
 from .api import Api, output_cap
 from .chat import ChatCompletions
-from .endpoint import Connection, Endpoint
+from .connection import Connection
+from .endpoint import Endpoint
 from .failures import Unavailable, stated_limits
 from .messages import Messages
+from .pool import calls_are_relayed, shared_connection
 from .pricing import cost, listed_price
 from .responses import Responses
 
@@ -26,42 +23,6 @@ _APIS: dict[str, type[Api]] = {
     "openai-responses": Responses,
     "anthropic": Messages,
 }
-C = TypeVar("C")
-
-
-@dataclass
-class _Pool:
-    connections: dict[Hashable, Any] = field(default_factory=dict)
-    holders: set[int] = field(default_factory=set)
-
-
-_pools: WeakKeyDictionary[asyncio.AbstractEventLoop, _Pool] = WeakKeyDictionary()
-"""A client belongs to one event loop, and a process may have a run on each of several."""
-
-
-def _pool() -> _Pool:
-    loop = asyncio.get_running_loop()
-    return _pools.get(loop) or _pools.setdefault(loop, _Pool())
-
-
-def shared_connection(key: Hashable, connect: Callable[[], C]) -> C:
-    """One for the running loop, until `release_connections` awaits its `close`."""
-    connections = _pool().connections
-    if key not in connections:
-        connections[key] = connect()
-    return connections[key]
-
-
-def hold_connections(holder: object) -> None:
-    _pool().holders.add(id(holder))
-
-
-async def release_connections(holder: object) -> None:
-    """The last holder on this loop closes them."""
-    pool = _pool()
-    pool.holders.discard(id(holder))
-    while pool.connections and not pool.holders:
-        await pool.connections.popitem()[1].close()
 
 
 class LanguageModel(Service):
@@ -78,6 +39,11 @@ class LanguageModel(Service):
     def connection(self) -> Connection:
         return shared_connection(self.endpoint, lambda: Connection(self.endpoint))
 
+    def _sender(self) -> Connection | RelayedConnection:
+        if calls_are_relayed():
+            return shared_connection((self.endpoint, "relayed"), lambda: RelayedConnection(self.endpoint))
+        return self.connection
+
     @property
     def priced(self) -> bool:
         return (self.price or listed_price(self.api.vendor, self.api.model)) is not None
@@ -85,8 +51,9 @@ class LanguageModel(Service):
     def cost(self, tokens: Tokens, service_tier: str | None = None) -> float | None:
         return cost(self.api.vendor, self.api.model, tokens, self.price, service_tier)
 
-    def warm_up(self) -> None:
-        _ = self.connection.client, self.priced
+    async def warm_up(self) -> None:
+        sender, _ = self._sender(), self.priced
+        await sender.open()
 
     def charge(self, body: Json, tokens: Tokens) -> dict[str, float]:
         if self.api.vendor == "anthropic":
@@ -98,11 +65,11 @@ class LanguageModel(Service):
         return {"requests": 1, "tokens": total, "input-tokens": counted, "output-tokens": tokens.output}
 
     async def send(self, body: Json, encoded: bytes) -> Reply:
-        content, headers = await self.connection.post(self.name, self.api.path, encoded)
+        content, headers = await self._sender().post(self.name, self.api.path, encoded)
         try:
             reply = self.api.read(orjson.loads(content))
         except (ValueError, LookupError, TypeError, AttributeError):
-            start = self.connection.redacted(content.decode(errors="replace"))[:200]
+            start = self.endpoint.redacted(content.decode(errors="replace"))[:200]
             raise Unavailable(f"{self.name}: the server's answer is not a whole reply: {start}") from None
         reply.cost_usd = self.cost(reply.tokens, reply.service_tier) if reply.tokens else None
         reply.simulated = "x-evalfleet-simulated" in headers

@@ -14,7 +14,7 @@ from ...schemas.case import Case
 from ...schemas.errors import CallFailed, FieldError, InputError, RunStopped
 from ...schemas.reply import Reply
 from ..providers.failures import Unavailable, failure
-from ..providers.model import shared_connection
+from ..providers.pool import shared_connection
 from ..templates import Text, fill, is_template, render
 from ..toolbox import Toolbox
 from .application import LARGEST_REPLY_BYTES
