@@ -35,6 +35,7 @@ class Report(Delivery):
     drive: str
     worker: str
     hurry: bool = False
+    over_budget: bool = False
     refusal: str | None = None
     """Why this worker cannot take part in the run."""
     refused_shard: str = ""

@@ -7,12 +7,13 @@ from pydantic import Field
 from .base import Model
 from .calibration import ReviewEvidence
 from .judges import Cause
-from .run import Baseline
+from .run import Baseline, Selection
 from .trial import Layer
 from .usage import Spend
 
 Interval = tuple[float, float]
 Verdict = Literal["passed", "failed", "incomplete"]
+GateKind = Literal["rate", "regression", "weekly", "kappa", "sign-off"]
 GateStatus = Literal["passed", "failed", "undecided", "not evaluated"]
 
 
@@ -230,6 +231,8 @@ class Trend(Scope):
 
 class GateResult(Scope):
     target: str | None
+    kind: GateKind
+    baseline: str | None = None
     condition: str
     status: GateStatus
     reason: str
@@ -272,6 +275,10 @@ class Summary(Model):
     started_at: float
     finished_at: float | None
     stop_reason: str | None
+    over_budget: bool = False
+    """Whether it was the budget that stopped the run."""
+    selection: Selection = Field(default_factory=Selection)
+    """What the verdict covers, if that is less than the suite."""
     targets: dict[str, Rate]
     gates: list[GateResult]
     comparisons: list[Comparison]

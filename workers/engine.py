@@ -16,13 +16,13 @@ from ..schemas.errors import CallFailed, RunStopped
 from ..schemas.outcome import game_name
 from ..schemas.trial import Game, Output, Score, Trial, trial_status
 from ..schemas.work import Job, Result
-from .calls.caller import Caller
+from .calls.caller import Caller, timed
+from .judges.games import LOSS, TIE, WIN, game_score
 from .judges.judged import Judged
-from .judges.pairwise import LOSS, TIE, WIN, game_score
 from .plan import Plan, Step
 from .scorer import Subject
 from .turns import at_turn
-from .user_code import describe
+from .user_threads import describe
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -39,6 +39,7 @@ class Engine:
 
     async def evaluate(self, job: Job) -> Result:
         steps = self.plan.steps_for(job.dataset, job.case)
+        timed.set(any(step.scorer.timed for step in steps))
         if pairwise := [step for step in steps if step.scorer.pairwise]:
             steps = [step for step in steps if not step.scorer.pairwise]
         known = {(trial.target, trial.repeat): trial for trial in job.known}

@@ -45,6 +45,8 @@ class Scorer(Model):
     """The part of an application that it measures. Reports keep the layers apart."""
     pairwise: ClassVar[bool] = False
     """Whether it compares two targets' outputs."""
+    timed: ClassVar[bool] = False
+    """Whether it reads how long an answer took."""
     waits: ClassVar[bool] = True
     """Whether scoring takes long enough to be worth a task of its own."""
 

@@ -6,12 +6,12 @@ with every error counted in its favour.
 
 from collections.abc import Callable, Iterator
 from math import fsum
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ...schemas.calibration import ReviewEvidence
 from ...schemas.gate import Gate
 from ...schemas.run import RunSpec
-from ...schemas.summary import GateResult
+from ...schemas.summary import GateKind, GateResult
 from ..review.gating import kappa_decision, sign_off_decision
 from .measures import tested_segments
 from .regressions import ROUNDING, Decision, paired_decision, weekly_decision
@@ -20,7 +20,6 @@ from .tally import Counts, Pairs, Tallies, Tally
 from .trends import Contrast
 from .weeks import Reference, Weeks
 
-Kind = Literal["rate", "regression", "weekly", "kappa", "sign-off"]
 Shift = Callable[[Side, Where], float]
 """How many more trials would pass, or games be won, under another judge."""
 _PASSED, _FAILED = Counts(1, 0, 0, 0), Counts(0, 1, 0, 0)
@@ -30,7 +29,7 @@ class Demand(NamedTuple):
     """One condition of a gate, for one dataset and target."""
 
     gate: Gate
-    kind: Kind
+    kind: GateKind
     where: Where
     target: str | None
     baseline: str | None = None
@@ -82,6 +81,8 @@ def decide_gates(
         results.append(
             GateResult(
                 target=demand.target,
+                kind=demand.kind,
+                baseline=demand.baseline,
                 condition=demand.condition,
                 status=status,
                 reason=reason,
@@ -93,7 +94,7 @@ def decide_gates(
 
 def demands(spec: RunSpec, tallies: Tallies) -> Iterator[Demand]:
     for gate in gates_of(spec.suite):
-        wanted: dict[Kind, object] = {
+        wanted: dict[GateKind, object] = {
             "rate": gate.min_rate is not None,
             "regression": gate.no_regression,
             "kappa": gate.min_kappa,
@@ -128,7 +129,7 @@ def _is_weekly(spec: RunSpec, tallies: Tallies, demand: Demand) -> bool:
 
 
 def _parties(
-    spec: RunSpec, gate: Gate, kind: Kind, *, compares: bool
+    spec: RunSpec, gate: Gate, kind: GateKind, *, compares: bool
 ) -> Iterator[tuple[str | None, str | None]]:
     named = [name for name in spec.targets if gate.target in (None, name)]
     if kind == "kappa":  # it measures the judge, whichever target wrote the outputs
@@ -148,7 +149,7 @@ def decide(demand: Demand, tallies: Tallies, repeats: int, shift: Shift = lambda
     if demand.kind == "rate" and not demand.pairwise:
         return _rate_decision(demand, tallies.rates[target, where], ours)
     if baseline is None:
-        return "undecided", "there is no earlier run to compare with"
+        return "undecided", "there is no earlier run to compare with that is complete and failed no gate"
     pairs = tallies.pairs.get((baseline, target, where), Pairs())
     if demand.kind == "rate":
         games = Tally()

@@ -20,6 +20,10 @@ _UNSEEN_OUTPUT_TOKENS = 4096
 _OUTPUT_MARGIN = 2
 
 
+class OverBudget(RunStopped):
+    pass
+
+
 def charge(results: Results, batches: Batches, batch: Batch) -> int:
     """Stores the batch's total, not an increment, so doing it twice counts once. Returns its replies."""
     meter = Meter()
@@ -39,7 +43,7 @@ class Allowance:
         self._left_usd = math.inf
         if self._budget_usd is not None:
             if any(row.unpriced for row in spent if row.model == model.name):
-                raise RunStopped(f"the budget cannot be kept: {model.name} reports no usage")
+                raise OverBudget(f"the budget cannot be kept: {model.name} reports no usage")
             self._left_usd = self._budget_usd - sum(row.cost_usd for row in spent) - batches.reserved_usd
         self._mean_output = {
             (row.role, row.name): row.output_tokens / row.calls

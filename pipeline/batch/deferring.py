@@ -17,10 +17,9 @@ from ...schemas.run import RunSpec
 from ...schemas.trial import Output
 from ...schemas.usage import Spend
 from ...schemas.work import Job, Result
-from ...workers.calls.caller import ASKS, Call, Caller, Unreadable
+from ...workers.calls.caller import ASKS, Call, Caller, Unreadable, timed
 from ...workers.calls.gateway import Gateway
 from ...workers.calls.meter import count_reused
-from ...workers.checks.measures import Latency
 from ...workers.engine import Engine
 from ...workers.plan import Plan
 from ...workers.providers.embeddings import EmbeddingModel
@@ -46,12 +45,11 @@ class _Answering:
     """A target's work on one trial, which starts from the top if it is deferred."""
 
     repeatable: bool
-    timed: bool
     calls: int = 0
 
     @property
     def may_wait(self) -> bool:
-        return not self.timed and (self.repeatable or self.calls == 1)
+        return not timed.get() and (self.repeatable or self.calls == 1)
 
 
 class _SecondAsk(Call):
@@ -95,10 +93,6 @@ class DeferringCaller(Caller):
             raise CallFailed(WAITING, transient=True)
         self._batches.is_first(use)
         return await self._live(key, call)
-
-    async def cached(self, key: str, call: Call) -> Reply | None:
-        reply, answering = await super().cached(key, call), _answering.get()
-        return None if reply and reply.latency_s is None and answering and answering.timed else reply
 
     def _replayed(self, key: str, call: Call, held: Held) -> Reply | None:
         reply = held.reply
@@ -155,8 +149,7 @@ class DeferringEngine(Engine):
         for trial in job.known if self.revisiting else ():
             if (trial.target, trial.repeat) == (target, repeat) and not trial.output.transient:
                 return trial.output
-        timed = any(isinstance(step.scorer, Latency) for step in self.plan.steps_for(job.dataset, job.case))
-        token = _answering.set(_Answering(_is_repeatable(self.plan.targets[target]), timed))
+        token = _answering.set(_Answering(_is_repeatable(self.plan.targets[target])))
         try:
             return await super()._answer(job, target, repeat)
         finally:

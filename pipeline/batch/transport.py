@@ -15,6 +15,7 @@ from ...workers.plan import Plan
 from ..scheduler.embedded import Embedded
 from ..scheduler.preparing import Prepared
 from ..store.batches import Batch, Batches
+from .budget import OverBudget
 from .courier import Courier
 from .deferring import DeferringCaller, DeferringEngine
 
@@ -99,11 +100,11 @@ class Batched(Embedded):
                     return  # what is left goes to scoring these replies, as much as to getting more
             if queued and not moved:
                 budget = self._prepared.plan.spec.budget_usd
-                brake.pull(
+                raise OverBudget(
                     f"the budget of ${budget:g} covers no further batch; resume with a larger --budget"
                 )
         except RunStopped as stop:
-            brake.pull(str(stop))
+            brake.pull(str(stop), over_budget=isinstance(stop, OverBudget))
         finally:
             self._settling = False
 

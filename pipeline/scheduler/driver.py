@@ -73,6 +73,7 @@ class Driver:
             reason = self._transport.stop_reason
             run.stop_reason, run.finished_at = reason, time.time()
             summary = summarize(self._results)
+            summary.over_budget = self._transport.over_budget
             store.update(
                 run,
                 phase="stopped" if reason else "finished",

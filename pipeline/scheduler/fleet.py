@@ -42,7 +42,7 @@ class Fleet:
         self._spent_before: float | None = None
         self._now = self._beat_at = self._lost_at = 0.0
         self._trouble = ""
-        self._given_up = False
+        self._given_up = self.over_budget = False
 
     @property
     def stop_reason(self) -> str | None:
@@ -155,6 +155,7 @@ class Fleet:
             self._costs[report.source] = sum(row.cost_usd for row in report.spend)
             if report.stop and not self.stop_reason:
                 self._drive.stop, self._drive.hurry = report.stop, report.hurry
+                self.over_budget = report.over_budget
             if report.refusal:
                 self._refusals[report.worker] = report.refusal
                 if parcel := dispatch.out.get(report.refused_shard):

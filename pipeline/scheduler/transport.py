@@ -19,6 +19,9 @@ class Transport(Protocol):
     @property
     def stop_reason(self) -> str | None: ...
 
+    @property
+    def over_budget(self) -> bool: ...
+
     def start(self) -> AsyncIterator[list[Delivery]]:
         """Get ready, and hand over whatever an earlier driver of the run left in transit."""
         ...

@@ -12,7 +12,7 @@ from ..reports.wording import one_line
 from ..scheduler.driver import Placement
 from ..scheduler.preparing import Options, Prepared, new_run, resumed_run
 from ..store.store import Store
-from .driving import Cancelled, Interrupted, drive, is_out_of_budget, spent_usd
+from .driving import Cancelled, Interrupted, drive, spent_usd
 from .recheck import recheck
 from .report import report_lines, run_report, trend_line
 from .schedule_file import Entry
@@ -110,8 +110,10 @@ class Attempt:
 
     def _is_over(self, run: Run) -> bool:
         """A person's cancelling and a spent budget are decisions, not accidents."""
-        out_of_budget = run.phase == "stopped" and is_out_of_budget(run.stop_reason)
-        return run.phase == "finished" or out_of_budget or self._store.is_cancelled(run)
+        if run.phase == "finished" or self._store.is_cancelled(run):
+            return True
+        summary = self._store.summary(run)
+        return summary is not None and summary.over_budget
 
     def _fixed_baseline(self) -> str | None:
         name = self._entry.schedule.baseline

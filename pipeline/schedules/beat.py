@@ -64,9 +64,11 @@ class Beat(Scheduler):
         except (sqlite3.Error, OSError) as error:
             log.error("%s cannot be started: %s", entry.name, error)
 
-    def start_due(self) -> None:
+    def start_due(self) -> bool:
+        """Returns whether anything started."""
         for entry in self.data.values():
             self.apply_entry(entry)
+        return bool(self._children)
 
     def busy(self) -> bool:
         for name, child in list(self._children.items()):

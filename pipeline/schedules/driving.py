@@ -21,10 +21,6 @@ class Cancelled(Exception):
     """Someone stopped a scratch run, and so the slot."""
 
 
-def is_out_of_budget(stop_reason: str | None) -> bool:
-    return (stop_reason or "").startswith("the budget")
-
-
 def spent_usd(store: Store, run: Run) -> float:
     return sum(row.cost_usd for row in store.results(run).spend())
 
@@ -40,7 +36,7 @@ def drive_aside(scratch: Prepared, payer: Run, placement: Placement) -> Summary:
         store.pass_bill(scratch.run, payer)
     if summary.stop_reason == "cancelled":
         raise Cancelled(summary.stop_reason)
-    if summary.stop_reason and not is_out_of_budget(summary.stop_reason):
+    if summary.stop_reason and not summary.over_budget:
         raise RunStopped(summary.stop_reason)
     return summary
 

@@ -36,6 +36,8 @@ def read_schedules(path: Path, store: Store) -> list[Entry]:
         data = as_settings(document.data)
         if not (isinstance(data, dict) and data):
             raise FieldError((), f"should map each schedule's name to its settings, as in {_EXAMPLE}")
+        if {"datasets", "targets"} <= data.keys():
+            raise FieldError((), f"this is a suite; name it in a file of schedules, as in {_EXAMPLE}")
         entries = []
         for name, settings in data.items():
             with at(name):

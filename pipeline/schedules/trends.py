@@ -53,7 +53,7 @@ def _trend(store: Store, run: Run, earlier: Run, against: Any, placement: Placem
     gates = [
         gate
         for gate in summary.gates
-        if gate.condition.endswith(f"@{earlier.id}")
+        if gate.baseline in baseline.pairs.values()
         and paired & {(gate.target, scope_name(gate)), (gate.target, gate.scorer)}
     ]
     gates += _weekly_gates(summary, earlier)
@@ -73,7 +73,7 @@ def _weekly_gates(summary: Summary, earlier: Run) -> Iterator[GateResult]:
     trends = {(one.target, scope_name(one)): one for one in summary.trends if earlier.id in one.earlier_runs}
     for gate in summary.gates:
         found = trends.get((gate.target or "", scope_name(gate)))
-        if not (found and gate.condition.endswith("earlier weeks")):
+        if not (found and gate.kind == "weekly"):
             continue
         if gate.status == "failed" and found.finding == "quality fell" and found.quality:
             worst = min(

@@ -99,6 +99,14 @@ def test_a_live_run_finds_batched_answers_and_knows_no_latency_for_them(project,
     assert {trial.get("latency_s") for trial in project.trials()} == {None}
 
 
+def test_a_live_run_that_checks_latency_asks_again_what_a_batch_answered(project, simulator):
+    plain_suite(project, "openai")
+    project.run("--batch")
+    plain_suite(project, "openai", scorers={"quick": {"type": "latency", "max_s": 60}})
+    for _ in range(2):
+        assert (project.run().json["targets"]["bot"]["passed"], len(live(simulator))) == (6, 6)
+
+
 def test_latency_and_cost_checks_never_profit_from_a_batch(project, simulator):
     simulator.script = lambda call: Answer(call.question, usage=(1000, 0))  # a dollar, when live
     plain_suite(project, "openai", scorers={"cheap": {"type": "cost", "max_usd": 0.75}})

@@ -111,7 +111,7 @@ def test_a_budget_caps_the_whole_fleet_and_the_run_resumes(project, fleet, simul
 
     stopped = fleet.run("--budget", 0.5)
 
-    assert stopped.code == 3 and "budget" in stopped.json["stop_reason"]
+    assert stopped.code == 3 and stopped.json["over_budget"]
     assert 50 <= len(simulator.calls) <= 50 + 2 * 3 + 1
     assert stopped.json["usage"]["cost_usd"] == pytest.approx(len(simulator.calls) * 0.01)
 

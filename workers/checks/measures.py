@@ -34,6 +34,7 @@ class Latency(Check):
     """A cached answer is held to the time that its call took."""
 
     kind = "latency"
+    timed = True
     max_s: float = Field(gt=0)
 
     def check(self, output: Output, expected: None) -> Score:

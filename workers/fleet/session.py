@@ -108,6 +108,7 @@ class Session:
             spend=self.caller.meter.rows,
             stop=None if self.abandoned else self.caller.brake.reason,
             hurry=self.caller.brake.hurried,
+            over_budget=self.caller.brake.over_budget,
         )
         finished, self._finished_shards, self._results, self._has_news = self._finished_shards, [], [], False
         return report, finished
