@@ -17,6 +17,7 @@ from ...schemas.trial import Output, Score, Trial
 from ...schemas.usage import Spend
 from ...schemas.work import Delivery, Job
 from .database import transaction
+from .trial_counts import count_trials
 
 State = Literal["missing", "transient", "errored", "settled"]
 _PAGE_ROWS, _PAGE_BYTES = 1000, 2**22
@@ -128,6 +129,7 @@ class Results:
                         taken += 1
                         trials += [(key, result.position, *_row(trial)) for trial in result.trials]
                 self._save_spend(delivery)
+            count_trials(self.db, key, trials)
             self.db.executemany("INSERT OR REPLACE INTO trials VALUES (?,?,?,?,?,?,?)", trials)
         return taken
 

@@ -1,5 +1,6 @@
--- What /metrics reads. Triggers keep it in the same transaction as the results. Nothing here is removed
--- with a run, so counters never fall, and a scrape costs the same however many runs and cases there are.
+-- What /metrics reads, kept in the same transaction as the results: by trial_counts.py for trials, where a
+-- trigger would slow every run, and by triggers for the rest. Nothing here is removed with a run, so counters
+-- never fall, and a scrape costs the same however many runs and cases there are.
 
 CREATE INDEX running_runs ON runs (key) WHERE phase = 'running';
 
@@ -11,7 +12,7 @@ CREATE TABLE trial_counts (
     PRIMARY KEY (suite, target, status)
 ) WITHOUT ROWID;
 
--- A case that waits for a batch is stored as a transient error, which must not count as one.
+-- Trials that wait for a batch, and are counted once they no longer do.
 CREATE TABLE waiting_trials (
     run INTEGER NOT NULL,
     position INTEGER NOT NULL,
@@ -20,39 +21,6 @@ CREATE TABLE waiting_trials (
     counted_as TEXT NOT NULL,               -- before the wait; '' if never
     PRIMARY KEY (run, position, target, repeat)
 ) WITHOUT ROWID;
-
--- A trial counts when it is first scored, and again if a later try errors or changes its status.
--- Revision 0 is a copy from another run, and a name with '@' is a baseline's.
-CREATE TRIGGER count_trial BEFORE INSERT ON trials WHEN NOT instr(NEW.target, '@') BEGIN
-    INSERT INTO trial_counts
-    SELECT suite, NEW.target, NEW.status, 1
-    FROM outcomes CROSS JOIN runs ON key = run
-    WHERE run = NEW.run AND position = NEW.position AND revision > 0 AND NOT scratch
-        AND NOT (state = 'transient' AND run IN (SELECT run FROM batch_runs))
-        AND (revision = 1 OR NEW.status = 'error' OR NEW.status IS NOT (
-            SELECT coalesce(counted_as, status)
-            FROM trials LEFT JOIN waiting_trials USING (run, position, target, repeat)
-            WHERE (run, position, target, repeat) = (NEW.run, NEW.position, NEW.target, NEW.repeat)
-        ))
-    ON CONFLICT (suite, target, status) DO UPDATE SET count = count + 1;
-END;
-
-CREATE TRIGGER begin_wait BEFORE INSERT ON trials
-WHEN NEW.run IN (SELECT run FROM batch_runs) AND NOT instr(NEW.target, '@') BEGIN
-    INSERT INTO waiting_trials
-    SELECT run, position, NEW.target, NEW.repeat, coalesce((
-        SELECT status FROM trials WHERE revision > 1
-            AND (run, position, target, repeat) = (NEW.run, NEW.position, NEW.target, NEW.repeat)
-    ), '')
-    FROM outcomes WHERE run = NEW.run AND position = NEW.position AND state = 'transient'
-    ON CONFLICT (run, position, target, repeat) DO NOTHING;
-END;
-
-CREATE TRIGGER end_wait AFTER INSERT ON trials WHEN NEW.run IN (SELECT run FROM batch_runs) BEGIN
-    DELETE FROM waiting_trials
-    WHERE (run, position, target, repeat) = (NEW.run, NEW.position, NEW.target, NEW.repeat)
-        AND (SELECT state FROM outcomes WHERE run = NEW.run AND position = NEW.position) != 'transient';
-END;
 
 -- What is still transient when the run is finished was no wait.
 CREATE TRIGGER end_all_waits AFTER UPDATE OF phase ON runs WHEN NEW.phase = 'finished' BEGIN
