@@ -24,6 +24,8 @@ class Examples:
 
     def __init__(self, spec: RunSpec) -> None:
         self._targets, self._reference, self._pairs = spec.targets, spec.reference, spec.pairs
+        # The baseline's failures hold no candidate back, unless a gate names it. Its errors can.
+        self._excused = {spec.reference} - {gate.target for gate in spec.suite.gates or ()}
         self._groups: dict[tuple[Kind, str, float, str, tuple[str, ...]], list[tuple[int, int]]] = {}
 
     def add(self, pattern: Pattern) -> None:
@@ -31,7 +33,7 @@ class Examples:
         for target in self._targets:
             trials = outcome.get(target, [])
             statuses = [trial.status for trial in trials]
-            trouble = "fail" if "fail" in statuses else "error"
+            trouble = "fail" if "fail" in statuses and target not in self._excused else "error"
             if trouble not in statuses:
                 continue
             repeat = statuses.index(trouble)

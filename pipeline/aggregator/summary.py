@@ -53,6 +53,7 @@ def summarize(results: Results) -> Summary:
         started_at=run.started_at,
         finished_at=run.finished_at,
         stop_reason=run.stop_reason,
+        selection=spec.selection,
         targets=targets,
         gates=gates,
         comparisons=[

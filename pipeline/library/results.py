@@ -11,7 +11,8 @@ from ...schemas.base import Json
 from ...schemas.summary import Summary, Verdict
 from ...schemas.trial import Output, Score, Status
 from ..reports.export import trial_records
-from ..reports.terminal import render_summary, table
+from ..reports.layout import table
+from ..reports.terminal import render_summary
 from ..reports.wording import one_line
 from ..store.store import Store
 

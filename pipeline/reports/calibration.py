@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-import click
-
 from ...schemas.calibration import Calibration, CorrectedRate, Flips, JudgeAgreement, ScorerCalibration
 from ...schemas.summary import Interval
-from .terminal import table
+from .layout import heading, paragraphs, table
 from .wording import dollars, one_line, percent, percent_range
 
 _MOST_DISAGREEMENTS = 10
@@ -26,7 +24,7 @@ def render_calibration(calibration: Calibration) -> str:
         if calibration.calls
         else [],
     ]
-    return "\n\n".join(filter(None, map("\n".join, sections)))
+    return paragraphs(sections)
 
 
 def judge_lines(judges: Sequence[JudgeAgreement]) -> Iterator[str]:
@@ -36,7 +34,7 @@ def judge_lines(judges: Sequence[JudgeAgreement]) -> Iterator[str]:
         for judge in judges
     ]  # fmt: skip
     if rows:
-        yield _heading("Judges against people's consensus")
+        yield heading("Judges against people's consensus")
         yield from table([("", "", "kappa (95% interval)", "agree", "no verdict", "reading"), *rows])
 
 
@@ -47,13 +45,9 @@ def corrected_lines(rates: Sequence[CorrectedRate]) -> Iterator[str]:
         for rate in rates
     ]  # fmt: skip
     if rows:
-        yield _heading("Pass rate corrected by randomly drawn labels")
+        yield heading("Pass rate corrected by randomly drawn labels")
         yield from table([("", "", "", "judged", "corrected", "95% interval", "labels", "gaps"), *rows])
         yield from {f"  Withheld: {rate.withheld}." for rate in rates if rate.withheld}
-
-
-def _heading(text: str) -> str:
-    return click.style(one_line(text), bold=True)
 
 
 def _name(scorer: str) -> str:
@@ -67,7 +61,7 @@ def _kappa(kappa: float | None, interval: Interval | None = None) -> str:
 
 
 def _opening(calibration: Calibration) -> Iterator[str]:
-    yield _heading(f"Calibration of {calibration.source}")
+    yield heading(f"Calibration of {calibration.source}")
     if calibration.stop_reason:
         yield f"Stopped: {one_line(calibration.stop_reason)}"
     if calibration.simulated:
@@ -76,7 +70,7 @@ def _opening(calibration: Calibration) -> Iterator[str]:
 
 def _people(scorer: ScorerCalibration) -> Iterator[str]:
     people = scorer.people
-    yield _heading(f"{_name(scorer.scorer)}: {scorer.items} items labelled by {', '.join(people.names)}")
+    yield heading(f"{_name(scorer.scorer)}: {scorer.items} items labelled by {', '.join(people.names)}")
     if scorer.under_other_criteria:
         yield f"  {scorer.under_other_criteria} were labelled under other criteria; label again if the meaning changed."
     if not people.items:
@@ -121,7 +115,7 @@ def _escalation(scorer: ScorerCalibration) -> Iterator[str]:
         for row in scorer.escalation
     ]
     if rows:
-        yield _heading("Cost against agreement")
+        yield heading("Cost against agreement")
         yield from table([("", "to the strong judge", "per 1,000 outputs", "kappa (95% interval)"), *rows])
     if any(row.missing for row in scorer.escalation):
         yield "  On a run, --ask gets the missing verdicts."
@@ -129,7 +123,7 @@ def _escalation(scorer: ScorerCalibration) -> Iterator[str]:
 
 def _disagreements(scorer: ScorerCalibration) -> Iterator[str]:
     if found := scorer.disagreements:
-        yield _heading(
+        yield heading(
             "Disagreements: " + ", ".join(f"{n} {cause}" for cause, n in scorer.causes.items() if n)
         )
         yield from table(
@@ -156,5 +150,5 @@ def _flips(flips: Sequence[Flips]) -> Iterator[str]:
         for one in flips
     ]
     if rows:
-        yield _heading(f"Outputs whose verdict flipped when judged {flips[0].times} times")
+        yield heading(f"Outputs whose verdict flipped when judged {flips[0].times} times")
         yield from table([("", "", "flipped", "share", "95% interval", "errors"), *rows])

@@ -4,7 +4,7 @@ from ...schemas.base import Json
 from ...schemas.run import Run
 from ..store.store import Store
 from . import wording
-from .terminal import table
+from .layout import table
 
 
 def history_record(store: Store, run: Run) -> Json:

@@ -88,7 +88,7 @@ def run_values(results: Browsable, summary: Summary, census: Census) -> Json:
     """What the file and the served page of a run have in common."""
     spec, worst = results.run.spec, []
     overview = Overview(summary, spec)
-    for example in overview.worst:
+    for example in summary.examples:
         if (position := results.position_of(example.dataset, example.case_id)) is not None:
             worst.append((example, position))
     return {

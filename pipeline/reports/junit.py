@@ -55,7 +55,7 @@ def junit_report(results: Results, summary: Summary) -> Iterator[str]:
 
 def _properties(overview: Overview) -> ET.Element:
     facts = {"run_id": overview.summary.run_id, "simulated": str(overview.summary.simulated).lower()}
-    facts |= {"commit": overview.commit, "limited_to": overview.narrowed}
+    facts |= {"commit": overview.commit, "limited_to": wording.narrowing(overview.summary.selection)}
     facts |= {f"model.{target}": names for target, names in overview.models.items()}
     properties = ET.Element("properties")
     properties.extend(

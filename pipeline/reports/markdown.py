@@ -40,8 +40,8 @@ def _blocks(overview: Overview, most: int) -> Iterator[str]:
     yield f"## {_SIGNS[summary.status]} {summary.status.capitalize()}: {code(summary.suite)}, {prose(summary.headline)}"
     if summary.stop_reason:
         yield f"**Stopped:** {code(summary.stop_reason, 400)}"
-    if overview.narrowed:
-        yield f"**Limited to** {prose(overview.narrowed)}"
+    if narrowing := wording.narrowing(summary.selection):
+        yield f"**Limited to** {prose(narrowing)}"
     if summary.simulated:
         yield "**Simulated:** replies came from the simulator, not from a real model."
     yield from _table(
@@ -66,7 +66,7 @@ def _blocks(overview: Overview, most: int) -> Iterator[str]:
         ("Comparison", "Change (95% interval)", "Meaning"),
         [
             (f"{code(whole.candidate)} against {code(whole.baseline)}", wording.change(whole),
-             wording.meaning(whole) + (f" {whole.unpaired:,} cases with errors are left out." * bool(whole.unpaired)))
+             wording.meaning(whole) + wording.left_out(whole))
             for whole, _ in overview.matches
         ],
         most,
@@ -77,14 +77,14 @@ def _blocks(overview: Overview, most: int) -> Iterator[str]:
         for name, finding in (("sample", wording.week(week)), *traffic_rows(summary, week))
     ]
     yield from _table(("Traffic", "Of", "Finding"), traffic, most)
-    if summary.comparisons and (old := summary.baseline) and (old.added or old.removed or old.edited):
-        yield f"Not paired with the baseline run: {old.added} cases added, {old.removed} removed, {old.edited} edited."
+    if summary.comparisons and (unpaired := wording.unpaired(summary.baseline)):
+        yield unpaired
     yield from _table(
         ("What went wrong", "Input", "Output", "Why"),
         [
             (f"{code(one.target)} {one.kind} on {code(f'{one.dataset}/{one.case_id}')}", code(one.input),
              code(one.output), code("; ".join(f"{name}: {why}" for name, why in one.reasons.items()), 300))
-            for one in overview.worst
+            for one in summary.examples
         ],
         most,
     )  # fmt: skip

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...schemas.run import RunSpec
-from ...schemas.summary import Comparison, Example, GateResult, Rate, Slice, Summary
+from ...schemas.summary import Comparison, GateResult, Rate, Slice, Summary
 from ..aggregator.summary import summarize
 from ..statistics.intervals import ALPHA
 from ..store.results import Results
@@ -55,22 +55,6 @@ class Overview:
         if not (origin and origin.git_commit):
             return ""
         return origin.git_commit[:12] + " with changes" * origin.git_dirty
-
-    @property
-    def narrowed(self) -> str:
-        """What the verdict covers, if that is less than the suite."""
-        chosen = self.spec.selection
-        named = {"datasets": chosen.datasets, "tags": chosen.tags, "targets": chosen.targets}
-        parts = [f"{kind} {', '.join(names)}" for kind, names in named.items() if names]
-        if chosen.limit:
-            parts.append(f"at most {chosen.limit:,} of the cases in each dataset")
-        return "; ".join(parts)
-
-    @property
-    def worst(self) -> list[Example]:
-        """The baseline's failures are no reason to hold a candidate back. Its errors can be."""
-        reference = self.spec.reference
-        return [one for one in self.summary.examples if one.target != reference or one.kind == "errored"]
 
     @property
     def gates(self) -> list[GateResult]:

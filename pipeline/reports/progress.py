@@ -1,6 +1,6 @@
 """Live progress on standard error."""
 
-import shutil
+import os
 import sys
 import time
 
@@ -36,12 +36,8 @@ class ProgressDisplay:
         line, age_s = progress_line(progress), time.monotonic() - self._shown_at
         waiting_for = progress.waiting_for.partition(":")[0]
         if self._live:
-            print(
-                f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80  # 0 if nobody has set it
+            print(f"\r\x1b[K{line[: width - 1]}", end="", file=sys.stderr, flush=True)
         elif age_s > _LOG_EVERY_S or (
             waiting_for not in ("", self._waited_for) and age_s > _LOG_NEWS_AFTER_S
         ):

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from ...schemas.base import Json
 from ...schemas.run import Progress
 from ..store.store import Store
+from .layout import table
 from .progress import progress_line
-from .terminal import table
 
 if TYPE_CHECKING:
     from ..scheduler.fleet_state import FleetState

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from ...schemas.summary import Comparison, Example, Interval, Slice, Summary, Usage
+from ...schemas.summary import Comparison, Example, Slice, Summary, Usage
 from ..statistics.intervals import ALPHA
 from . import wording
+from .layout import heading, paragraphs, table
 from .traffic import traffic_rows
 from .wording import one_line
 
@@ -28,14 +29,7 @@ def render_summary(summary: Summary) -> str:
         _examples,
         _footer,
     )
-    return "\n\n".join(filter(None, ("\n".join(section(summary)) for section in sections)))
-
-
-def table(rows: Sequence[Sequence[object]], indent: str = "  ") -> Iterator[str]:
-    cells = [[one_line(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+    return paragraphs(section(summary) for section in sections)
 
 
 def usage_lines(usage: Usage) -> Iterator[str]:
@@ -47,15 +41,13 @@ def usage_lines(usage: Usage) -> Iterator[str]:
     yield from table(rows)
 
 
-def _heading(text: str) -> str:
-    return click.style(text, bold=True)
-
-
 def _verdict(summary: Summary) -> Iterator[str]:
     verdict = click.style(summary.status.upper(), fg=_COLOURS[summary.status], bold=True)
     yield f"{verdict}  {one_line(summary.suite)}: {summary.headline}"
     if summary.goal:
         yield f"Goal: {one_line(summary.goal)}"
+    if narrowing := wording.narrowing(summary.selection):
+        yield f"Limited to {one_line(narrowing)}."
     if summary.stop_reason:
         yield f"Stopped: {one_line(summary.stop_reason)}"
     if summary.simulated:
@@ -64,7 +56,7 @@ def _verdict(summary: Summary) -> Iterator[str]:
 
 def _gates(summary: Summary) -> Iterator[str]:
     if summary.gates:
-        yield _heading("Gates")
+        yield heading("Gates")
     rows = [
         (gate.status, gate.target or "", wording.scope_name(gate), f"{gate.condition}: {gate.reason}")
         for gate in summary.gates
@@ -77,15 +69,14 @@ def _comparisons(summary: Summary) -> Iterator[str]:
     for whole in summary.comparisons:
         if not whole.is_whole:
             break
-        yield _heading(one_line(f"{whole.candidate} against {whole.baseline}"))
+        yield heading(f"{whole.candidate} against {whole.baseline}")
         yield f"  {wording.change(whole)}"
-        left_out = f" {whole.unpaired} cases with errors are left out." if whole.unpaired else ""
-        yield f"  {wording.meaning(whole)}{left_out}"
+        yield f"  {wording.meaning(whole)}{wording.left_out(whole)}"
         if whole.scores:
             yield f"  Mean scores: {wording.change(whole.scores)}"
         yield from table(_moved_parts(summary, whole))
-    if summary.comparisons and (old := summary.baseline) and (old.added or old.removed or old.edited):
-        yield f"  Not paired with that run: {old.added} cases added, {old.removed} removed, {old.edited} edited."
+    if summary.comparisons and (unpaired := wording.unpaired(summary.baseline)):
+        yield f"  {unpaired}"
 
 
 def _moved_parts(summary: Summary, whole: Comparison) -> list[tuple[str, str]]:
@@ -110,13 +101,13 @@ def _moved_parts(summary: Summary, whole: Comparison) -> list[tuple[str, str]]:
 
 def _traffic(summary: Summary) -> Iterator[str]:
     for week in summary.weeks:
-        yield f"{_heading(one_line(week.dataset))}  {wording.week(week)}"
+        yield f"{heading(week.dataset)}  {wording.week(week)}"
         yield from table(list(traffic_rows(summary, week)))
 
 
 def _pairwise(summary: Summary) -> Iterator[str]:
     if summary.pairwise:
-        yield _heading("Pairwise")
+        yield heading("Pairwise")
     yield from table(
         [
             (one.scorer, f"{one.candidate} against {one.baseline}", wording.contest(one))
@@ -144,7 +135,7 @@ def _repeats(summary: Summary) -> Iterator[str]:
             )
             rows.append((target, chances, f"{found.flaky} flaky" + (f": {names}" if names else "")))
     if rows:
-        yield _heading("Repeats")
+        yield heading("Repeats")
     yield from table(rows)
 
 
@@ -155,7 +146,7 @@ def _judges(summary: Summary) -> Iterator[str]:
         rows.append((f"{audit.dataset}, {audit.scorer}", f"{state}: {wording.audit(audit)}"))
         rows += [
             (f"· {one.target}" + (f" against {one.against}" if one.against else ""),
-             f"the strong judge alone would give {_estimate(one.rate, one.interval)}")
+             f"the strong judge alone would give {wording.estimate(one.rate, one.interval)}")
             for one in audit.strong_rates
             if one.interval and one.interval[0] < one.interval[1]
         ]  # fmt: skip
@@ -163,16 +154,15 @@ def _judges(summary: Summary) -> Iterator[str]:
         if one.dataset is None and one.rate is not None:
             name = f"{one.target}, {one.scorer}" if one.scorer else one.target
             rows.append(
-                (name, f"people would give {_estimate(one.rate, one.interval)}, from {one.labels} labels")
+                (
+                    name,
+                    f"people would give {wording.estimate(one.rate, one.interval)}, from {one.labels} labels",
+                )
             )
     if rows or summary.notices:
-        yield _heading("Judges" if rows or not summary.weeks else "Notes")
+        yield heading("Judges" if rows or not summary.weeks else "Notes")
     yield from table(rows)
     yield from (f"  Note: {one_line(notice)}." for notice in summary.notices)
-
-
-def _estimate(rate: float | None, interval: Interval | None) -> str:
-    return f"{wording.percent(rate)} ({wording.percent_range(interval)})"
 
 
 def _rates(summary: Summary) -> Iterator[str]:
@@ -198,7 +188,7 @@ def _rates(summary: Summary) -> Iterator[str]:
         if len(tags) > _MOST_TAGS:
             rows.append((f"· {len(tags) - _MOST_TAGS} better tags in --json", *[""] * 7))
     header, *lines = table(rows)
-    yield _heading("Results" + header[len("Results") :] if header[:8].isspace() else header)
+    yield click.style("Results" + header[len("Results") :] if header[:8].isspace() else header, bold=True)
     yield from lines
 
 
@@ -212,7 +202,7 @@ def _rate_row(part: Slice) -> Sequence[object]:
 
 def _examples(summary: Summary) -> Iterator[str]:
     if summary.examples:
-        yield _heading("What went wrong")
+        yield heading("What went wrong")
     for example in summary.examples:
         yield from _example(example)
 
@@ -238,7 +228,7 @@ def _footer(summary: Summary) -> Iterator[str]:
             age = wording.duration(usage.oldest_cached_s or 0)
             saved = wording.dollars(usage.saved_usd)
             line += f"; {usage.cached:,} replies from the cache (up to {age} old), saving {saved}"
-        yield f"{_heading('Usage')}  {line}"
+        yield f"{heading('Usage')}  {line}"
         yield from usage_lines(usage)
     unfinished = summary.stop_reason or any(
         one.errored for one in (*summary.targets.values(), *summary.pairwise)

@@ -15,7 +15,7 @@ def traffic_rows(summary: Summary, week: Week) -> Iterator[tuple[str, str]]:
             yield from _trend_rows(trend)
     for one in week.feedback:
         name = f"feedback {one.feedback}" if one.feedback else "no feedback"
-        rate = f"{wording.percent(one.pass_rate)} ({wording.percent_range(one.interval)})"
+        rate = wording.estimate(one.pass_rate, one.interval)
         yield f"{one.target}, {name}", f"{wording.percent(one.share)} of traffic; pass rate {rate}"
 
 

@@ -3,6 +3,7 @@
 import re
 import time
 
+from ...schemas.run import Baseline, Selection
 from ...schemas.summary import (
     Audit,
     Comparison,
@@ -65,6 +66,30 @@ def scope_name(scope: Scope) -> str:
     return ", ".join(filter(None, parts)) or "all cases"
 
 
+def narrowing(chosen: Selection) -> str:
+    """Empty for a run of the whole suite."""
+    named = {"datasets": chosen.datasets, "tags": chosen.tags, "targets": chosen.targets}
+    parts = [f"{kind} {', '.join(names)}" for kind, names in named.items() if names]
+    if chosen.limit:
+        parts.append(f"at most {chosen.limit:,} of the cases in each dataset")
+    return "; ".join(parts)
+
+
+def unpaired(old: Baseline | None) -> str:
+    """Empty if both runs hold the same cases."""
+    if not (old and (old.added or old.removed or old.edited)):
+        return ""
+    return f"Not paired with the baseline run: {old.added} cases added, {old.removed} removed, {old.edited} edited."
+
+
+def left_out(comparison: Comparison) -> str:
+    return f" {comparison.unpaired:,} cases with errors are left out." if comparison.unpaired else ""
+
+
+def estimate(rate: float | None, interval: Interval | None) -> str:
+    return f"{percent(rate)} ({percent_range(interval)})"
+
+
 def change(comparison: Comparison | ScoreChange) -> str:
     if comparison.difference is None or comparison.interval is None or comparison.p_value is None:
         return "no case has a verdict on both sides"
@@ -104,7 +129,7 @@ def contest(found: Contest) -> str:
     counts += f", {found.errored} errors" if found.errored else ""
     if found.p_value is None:
         return counts
-    rate = f"win rate {percent(found.win_rate)} ({percent_range(found.interval)}), p = {found.p_value:.3g}"
+    rate = f"win rate {estimate(found.win_rate, found.interval)}, p = {found.p_value:.3g}"
     return f"{counts}; {rate}; first position picked {percent(found.first_position_rate)}"
 
 

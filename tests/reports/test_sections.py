@@ -6,6 +6,7 @@ import subprocess
 
 from reporting import answers, mixed_cases, run
 
+from evalfleet.pipeline.reports.layout import table
 from evalfleet.pipeline.store.labels import Given, Labels
 from evalfleet.pipeline.store.store import Store
 
@@ -86,4 +87,17 @@ def test_the_worst_cases_are_the_candidates(project):
     worst = words(project).partition("Worst regressions")[2].partition("Results")[0]
     assert "c0 question 0 after : The answer is no today." in worst
     assert "c3" in worst and "c2" not in worst
-    assert "golden/c2" not in words(project, "markdown")
+    for text in (words(project, "markdown"), project.cli("resume").out):
+        assert "golden/c0" in text and "golden/c2" not in text
+    summary = run(project, mixed_cases(5), gates=[{"target": "before", "min_pass_rate": 1}])
+    assert ("before", "c2") in [(one["target"], one["case_id"]) for one in summary["examples"]]
+
+
+def test_the_terminal_says_that_a_run_was_narrowed(project):
+    run(project, mixed_cases(5))
+    assert "Limited to" not in project.cli("resume").out
+    assert "Limited to tags billing." in project.cli("run", "suite.yaml", "--tag", "billing").out
+
+
+def test_columns_line_up_after_japanese():
+    assert list(table([("返品", 1), ("abc", 2)], "")) == ["返品  1", "abc   2"]
