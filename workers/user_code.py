@@ -20,8 +20,7 @@ from .masking import Mask
 from .permissions import Permissions
 from .tools.context import enter_user_code
 from .tools.decorator import marked
-from .user_threads import describe as describe
-from .user_threads import run_function as run_function
+from .user_threads import describe
 
 OBJECT, LOADED = "<object>:", "<loaded>:"
 """How references begin that name no file: to an object passed from Python, and from a run file."""

@@ -83,3 +83,13 @@ def test_a_function_that_cannot_be_called_is_bad_input(project, function, proble
     result = run(project, [{"answer": "a"}], function)
     assert result.code == 2
     assert "scorers.own.function" in result.err and problem in result.err
+
+
+def test_a_reason_holds_no_secret_and_blames_the_right_timeout(project, monkeypatch):
+    monkeypatch.setenv("SEARCH_API_KEY", "s3cret-value-of-the-key")
+    key = "__import__('os').environ['SEARCH_API_KEY']"
+    answers = [f"int({key})", f"False, {key}", "exec('raise TimeoutError(7)')"]
+    run(project, [{"id": str(n), "answer": answer} for n, answer in enumerate(answers)], "graders.py:grade")
+    raised, returned, slow = (trial["scores"]["own"]["reason"] for trial in project.trials())
+    assert raised.endswith("'[secret SEARCH_API_KEY]'") and returned == "[secret SEARCH_API_KEY]"
+    assert slow.endswith("raised TimeoutError: 7")

@@ -118,11 +118,29 @@ def test_a_tree_asks_only_along_its_path(project, simulator):
     assert len(simulator.calls) == 5
 
 
-def test_a_tree_of_checks_needs_no_judge(project):
-    judged_suite(
-        project, answered(1, bot=lambda n: "ticket"), {}, {"type": "tree", "root": TREE | {"then": 1}}
-    )
+@pytest.mark.parametrize("check", [TREE["check"], {"type": "regex", "pattern": "t$"}, {"type": "no_leaks"}])
+def test_a_tree_of_checks_needs_no_judge(project, check):
+    root = {"check": check, "then": 1, "else": 0}
+    judged_suite(project, answered(1, bot=lambda n: "ticket"), {}, {"type": "tree", "root": root})
     assert project.run().code == 0
+
+
+def test_an_output_with_no_trace_is_no_evidence_that_a_call_was_not_made(project):
+    deleted = {"type": "tool_calls", "value": ["delete"]}
+    scorers = {
+        "tree": {"type": "tree", "root": {"check": deleted, "then": 0, "else": 1}},
+        "group": {"type": "weighted", "scorers": {"deleted": deleted}, "negate": True},
+    }
+    judged_suite(project, answered(1, bot=str), {}, scorers=scorers)
+    project.run()
+    assert [score["status"] for score in project.trials()[0]["scores"].values()] == ["error"] * 2
+
+
+def test_a_rubric_that_is_the_same_for_all_still_takes_a_cases_own_criteria(project, simulator):
+    first, second, third = answered(3, bot=str)
+    judged_suite(project, [first, second | {"rubric_criteria": {"own": "It rhymes."}}, third])
+    project.run()
+    assert [len(score["detail"]["criteria"]) for score in scores(project)] == [1, 2, 1]
 
 
 @pytest.mark.parametrize(
@@ -130,6 +148,7 @@ def test_a_tree_of_checks_needs_no_judge(project):
     [
         ({"ask": "Good?", "then": 1}, "a node is"),
         ({"ask": "Good?", "then": 0.5, "else": 0}, "no leaf reaches 1"),
+        (1, "the same score"),
         (TREE | {"check": RUBRIC}, "root.check.type"),
         (TREE | {"check": {"type": "contains"}}, "expected"),
     ],

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS, 1)}
-_NAME = rf"(?<![a-z])(?P<month>{'|'.join([*_MONTHS, 'sept', *_MONTH_NUMBERS])})(?![a-z])"
-_DAY = r"(?<![0-9])(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?(?![0-9a-z])"
+_NAME = rf"(?=[adfjmnos])(?<![a-z])(?P<month>{'|'.join([*_MONTHS, 'sept', *_MONTH_NUMBERS])})(?![a-z])"
+_DIGIT_AHEAD = "(?=[0-9])"  # most places fail here, and are spared the looks behind
+_DAY = rf"{_DIGIT_AHEAD}(?<![0-9])(?P<day>[0-9]{{1,2}})(?:st|nd|rd|th)?(?![0-9a-z])"
 _YEAR = r"(?:\.?,? (?P<year>(?:19|20)[0-9]{2})(?![0-9]))?"
 _SPELLINGS = (
-    r"(?<![0-9a-z-])(?P<year>[0-9]{4})(?P<mark>[-/.])(?P<month>[0-9]{1,2})(?P=mark)(?P<day>[0-9]{1,2})(?![0-9])",
-    r"(?<![0-9])(?:(?P<year>[0-9]{4}) ?年 ?)?(?P<month>[0-9]{1,2}) ?月 ?(?P<day>[0-9]{1,2}) ?日",
+    _DIGIT_AHEAD
+    + r"(?<![0-9a-z-])(?P<year>[0-9]{4})(?P<mark>[-/.])(?P<month>[0-9]{1,2})(?P=mark)(?P<day>[0-9]{1,2})(?![0-9])",
+    _DIGIT_AHEAD
+    + r"(?<![0-9])(?:(?P<year>[0-9]{4}) ?年 ?)?(?P<month>[0-9]{1,2}) ?月 ?(?P<day>[0-9]{1,2}) ?日",
     rf"{_NAME}\.? {_DAY}{_YEAR}",
     rf"{_DAY} (?:of )?(?!(?-i:may\b(?! [0-9]))){_NAME}{_YEAR}",  # "2 may be late" holds no date
 )

@@ -1,6 +1,5 @@
 """The user's own Python function as a scorer."""
 
-import copy
 import inspect
 from abc import abstractmethod
 from collections.abc import Callable
@@ -11,12 +10,15 @@ from pydantic import Field
 
 from ...schemas.base import Json, storable
 from ...schemas.case import Case
-from ...schemas.errors import InputError, RunStopped
+from ...schemas.errors import InputError
+from ...schemas.traces import as_json
 from ...schemas.trial import Score
 from ...schemas.validation import at
+from ..masking import Mask
 from ..scorer import Scorer, Subject
 from ..toolbox import Toolbox
-from ..user_code import Reference, describe, run_function
+from ..user_code import Reference
+from ..user_threads import describe, run_function
 
 
 class UserFunction(Scorer):
@@ -24,6 +26,7 @@ class UserFunction(Scorer):
     timeout_s: float = Field(default=60, gt=0)
     _function: Callable[..., Any]
     _code: dict[str, str]
+    _mask: Mask
 
     @abstractmethod
     def score_of(self, returned: Any) -> Score:
@@ -39,6 +42,7 @@ class UserFunction(Scorer):
                 inspect.signature(self._function, follow_wrapped=False).bind("output", "case")
             except (TypeError, ValueError):
                 raise InputError(f"{self.function} should take two arguments: (output, case)") from None
+        self._mask = Mask()  # after the file has run, since it may load keys into the environment
 
     def instrument(self) -> object:
         return [super().instrument(), self._code]
@@ -46,17 +50,21 @@ class UserFunction(Scorer):
     async def score(self, subject: Subject) -> Score:
         if subject.known and subject.known.status != "error":
             return subject.known
-        fields = copy.deepcopy(self.second_argument(subject.case))  # other scorers read them too
         try:
             async with subject.caller.brake.deadline(self.timeout_s):
-                returned = await run_function(self._function, subject.output.text, fields)
-        except AssertionError as error:
-            returned = error
-        except RunStopped:
-            raise
+                score = await self._called(subject)
         except TimeoutError:
             return Score(status="error", reason=f"{self.function} took over {self.timeout_s:g} s")
-        except (Exception, SystemExit) as error:
+        score.reason = self._mask(score.reason)
+        return score
+
+    async def _called(self, subject: Subject) -> Score:
+        fields = as_json(self.second_argument(subject.case))  # a copy, since other scorers read them too
+        try:
+            returned = await run_function(self._function, subject.output.text, fields)
+        except AssertionError as error:
+            returned = error
+        except Exception as error:
             return Score(status="error", reason=storable(f"{self.function} raised {describe(error)}"))
         return self.score_of(returned)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import Field
@@ -24,8 +25,12 @@ Source = Literal["input", "context", "tool_results"]
 _ADDRESS = re.compile(
     r"https?://[!#-&*-;=?-Z_a-z~]*[\w/]|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+", re.ASCII
 )
-_WORD = re.compile(r"[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++)*")
-_CODE = re.compile(r"[A-Za-z][-_]?[0-9]")  # B-1042 and HAT136, but not 30-day or 5kg
+_CODE = re.compile(  # a word with a digit after a letter: B-1042 and HAT136, but not 30-day or 5kg
+    r"(?=[A-Za-z0-9])(?<![A-Za-z0-9])(?<![A-Za-z0-9][-_])(?=(?:[A-Za-z0-9][-_]?)*?[A-Za-z][-_]?[0-9])"
+    r"([A-Za-z0-9]++(?:[-_][A-Za-z0-9]++)*)"
+)
+_HOLDS_A_VALUE = re.compile(r"[\d¼-¾⅐-⅞@/]")
+_WHOLE_DIGITS = re.compile(r"(?=[0-9])(?<![0-9])(?<![0-9][.,])[0-9]++(?![.,][0-9])")
 _NOT_MID_WORD = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
 _LIST_MARK = re.compile(r"^[ #*]*[0-9]{1,2}[.)] ", re.MULTILINE)
 _SPELLED = re.compile(
@@ -87,37 +92,52 @@ class NoInvention(Scorer):
 
 
 class _Known:
-    def __init__(self, text: str) -> None:
-        self._text = _spaced(text)
-        self._values = {value for _, value in _values(text)}
-        self._days = [value for value in self._values if isinstance(value, Day)]
-        # "1042" may come from B-1042, and "3" from "three".
-        self._values |= {
-            Decimal(digits) for digits in re.findall(r"(?<![0-9])(?<![0-9][.,])[0-9]++(?![.,][0-9])", text)
-        }
-        self._values |= {Decimal(word.lastindex or 0) for word in _SPELLED.finditer(text)}
+    """Sources can be long, so each kind of look-up is prepared only if the answer calls for it."""
 
-    def has(self, value: object) -> bool:
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @cached_property
+    def _values(self) -> set[Day | Decimal | str]:
+        return {value for _, value in _values(self._text)}
+
+    @cached_property
+    def _loose_numbers(self) -> set[Decimal]:
+        """1042 may come from B-1042, and 3 from the word three."""
+        spelled = (word.lastindex or 0 for word in _SPELLED.finditer(self._text))
+        return set(map(Decimal, {*_WHOLE_DIGITS.findall(self._text), *spelled}))
+
+    @cached_property
+    def _days_of_any_year(self) -> set[Day]:
+        return {value._replace(year=None) for value in self._values if isinstance(value, Day)}
+
+    @cached_property
+    def _spaced(self) -> str:
+        return _spaced(self._text)
+
+    def has(self, value: Day | Decimal | str) -> bool:
+        if value in self._values:
+            return True
         if isinstance(value, Day):  # a year that only one side states is taken as understood
-            return any(
-                day[1:] == value[1:] and (day == value or None in (day.year, value.year))
-                for day in self._days
-            )
-        return value in self._values
+            return value._replace(year=None) in (self._values if value.year else self._days_of_any_year)
+        return value in self._loose_numbers
 
     def has_phrase(self, text: str) -> bool:
         whole_words = rf"{_NOT_MID_WORD}{re.escape(_spaced(text))}{_NOT_MID_WORD}"
-        return re.search(whole_words, self._text) is not None
+        return re.search(whole_words, self._spaced) is not None
 
 
 def _values(text: str) -> Iterator[tuple[str, Day | Decimal | str]]:
     """Each as it is spelled, and as it is compared."""
-    yield from ((address, address.casefold().rstrip("/")) for address in _ADDRESS.findall(text))
-    days, text = take_dates(_ADDRESS.sub(" ", text))
+    text = "\n".join(filter(_HOLDS_A_VALUE.search, dict.fromkeys(text.split("\n"))))  # none spans lines
+    if "@" in text or "://" in text:
+        yield from ((address, address.casefold().rstrip("/")) for address in _ADDRESS.findall(text))
+        text = _ADDRESS.sub(" ", text)
+    days, text = take_dates(text)
     yield from days.items()
-    codes = [word for word in _WORD.findall(text) if _CODE.search(word)]
-    yield from ((code, re.sub("[-_]", "", code).casefold()) for code in codes)
-    for spelling in number_texts(_WORD.sub(lambda word: " " if _CODE.search(word[0]) else word[0], text)):
+    pieces = _CODE.split(text)
+    yield from ((code, code.replace("-", "").replace("_", "").casefold()) for code in pieces[1::2])
+    for spelling in dict.fromkeys(number_texts(" ".join(pieces[::2]))):
         number = only_number(spelling)
         yield spelling, spelling if number is None else abs(number)
 

@@ -1,9 +1,22 @@
 """Pairs expected things with actual ones, one to one. `fits[e]` lists the actual ones that suit `e`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 Fits = Sequence[Sequence[int]]
 Pairs = dict[int, int]
+
+
+def as_they_come(suits: Callable[[int, int], bool], expected: int, actual: int) -> Pairs:
+    """In one pass. If it pairs all that are expected, no other way does better."""
+    pairs: Pairs = {}
+    for candidate in range(actual):
+        if len(pairs) < expected and suits(len(pairs), candidate):
+            pairs[len(pairs)] = candidate
+    return pairs
+
+
+def is_unbroken(pairs: Pairs) -> bool:
+    return len({actual - expected for expected, actual in pairs.items()}) <= 1
 
 
 def any_order(fits: Fits) -> Pairs:

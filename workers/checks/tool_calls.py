@@ -1,7 +1,7 @@
 """The calls that were made against the calls that were expected."""
 
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field, field_validator
 
@@ -14,10 +14,12 @@ from ..toolbox import Toolbox
 from .arguments import Strictness
 from .declared_tools import declared_tools, writes
 from .expected_calls import ExpectedCall, add_arguments, read_calls
-from .matching import Pairs, any_order, in_order, unbroken
+from .matching import Pairs, any_order, as_they_come, in_order, is_unbroken, unbroken
 from .reasons import in_brief
 from .tool_rules import Names, ToolCheck
 from .trace import MadeCall, is_named
+
+Named = TypeVar("Named", ExpectedCall, MadeCall)
 
 
 class ToolCalls(ToolCheck, Strictness):
@@ -71,27 +73,16 @@ class ToolCalls(ToolCheck, Strictness):
         with at("value"):
             calls = read_calls(fill(self.value, case.fields))
         add_arguments(calls, case, all_used="value" not in self.model_fields_set)
-        return [call for call in calls if self._looks_at(call.name)]
+        return self._looked_at(calls)
 
     def check_calls(self, calls: list[MadeCall], expected: list[ExpectedCall]) -> Score:
-        calls = [
-            call for call in calls if self._looks_at(call.name) and not (self.ignore_failed and call.failed)
-        ]
-        fits = [
-            [
-                n
-                for n, call in enumerate(calls)
-                if call.name == wanted.name and not self._differs(wanted, call)
-            ]
-            for wanted in expected
-        ]
-        together = unbroken(fits) if self.order == "exact" else {}
-        pairs = together or (any_order(fits) if self.order == "any" else in_order(fits))
+        calls = [call for call in self._looked_at(calls) if not (self.ignore_failed and call.failed)]
+        pairs = self._pairs(calls, expected)
         taken = set(pairs.values())
         left = [call for n, call in enumerate(calls) if n not in taken]
         refused = [call for call in left if not self._is_allowed(call)]
         problems = self._problems(expected, pairs, left)
-        if self.order == "exact" and expected and not together and not problems:
+        if self.order == "exact" and not problems and not is_unbroken(pairs):
             problems = ["other calls come between the expected ones"]
         matched = len(pairs)
         detail = {
@@ -107,6 +98,21 @@ class ToolCalls(ToolCheck, Strictness):
         reason = f"{in_brief(problems)} ({counts})" if problems else counts
         return Score.of(not problems, reason, f1 if f1 < 1 else None, detail)
 
+    def _pairs(self, calls: list[MadeCall], expected: list[ExpectedCall]) -> Pairs:
+        def suits(wanted: int, made: int) -> bool:
+            return calls[made].name == expected[wanted].name and not self._differs(
+                expected[wanted], calls[made]
+            )
+
+        pairs = as_they_come(suits, len(expected), len(calls))
+        if len(pairs) == len(expected) and (self.order != "exact" or is_unbroken(pairs)):
+            return pairs
+        fits = [
+            [made for made in range(len(calls)) if suits(wanted, made)] for wanted in range(len(expected))
+        ]
+        together = unbroken(fits) if self.order == "exact" else {}
+        return together or (any_order(fits) if self.order == "any" else in_order(fits))
+
     def _problems(self, expected: list[ExpectedCall], pairs: Pairs, left: list[MadeCall]) -> list[str]:
         """A missed call is shown beside the leftover call of its tool, if there is one."""
         left, problems = list(left), []
@@ -120,8 +126,11 @@ class ToolCalls(ToolCheck, Strictness):
             problems.append(f"{wanted.name}: {near[call]}" if near[call] else f"{call} is out of order")
         return problems + [f"extra {call}" for call in left if not self._is_allowed(call)]
 
-    def _looks_at(self, name: str) -> bool:
-        return (not self._only or is_named(name, self._only)) and not is_named(name, self.ignore)
+    def _looked_at(self, calls: list[Named]) -> list[Named]:
+        only = self._only or ["*"]
+        names = {call.name for call in calls}
+        names = {name for name in names if is_named(name, only) and not is_named(name, self.ignore)}
+        return [call for call in calls if call.name in names]
 
     def _is_allowed(self, call: MadeCall) -> bool:
         return (

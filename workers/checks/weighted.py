@@ -13,12 +13,10 @@ from ...schemas.case import Case
 from ...schemas.errors import FieldError
 from ...schemas.trial import Score
 from ...schemas.validation import at, validate
-from ..kinds import make_scorer
 from ..scorer import Scorer, Subject
 from ..toolbox import Toolbox
+from .members import make_member, score_member
 from .reasons import in_brief
-
-_GROUP_KEYS = ("datasets", "tags", "advisory", "requires", "reference", "turn")
 
 
 class _Weight(Model):
@@ -44,13 +42,9 @@ class Weighted(Scorer):
         members: dict[str, Member] = {}
         for name, settings in self.scorers.items():
             with at("scorers", name):
-                if misplaced := [key for key in _GROUP_KEYS if key in settings]:
-                    raise FieldError((misplaced[0],), "has no meaning inside a group; move it to the group")
                 own = dict(settings)
                 weight = validate(_Weight, {"weight": own.pop("weight", 1)}).weight
-                members[name] = Member(make_scorer(own), weight)
-                if members[name].scorer.pairwise:
-                    raise FieldError(("type",), "is pairwise, and so never affects a trial; move it out")
+                members[name] = Member(make_member(own), weight)
         if not any(member.weight for member in members.values()):
             raise FieldError(("scorers",), "every weight is 0; give at least one scorer a weight")
         return members
@@ -74,7 +68,11 @@ class Weighted(Scorer):
     async def score(self, subject: Subject) -> Score:
         if subject.known and subject.known.status != "error":
             return subject.known
-        asked = (member.scorer.score(replace(subject, known=None)) for member in self.members.values())
+        afresh = replace(subject, known=None)
+        asked = (
+            score_member(member.scorer, afresh, failure_may_pass=self.negate)
+            for member in self.members.values()
+        )
         scores = dict(zip(self.members, await asyncio.gather(*asked), strict=True))
         score = self._combined(scores)
         shown = {"status", "value", "reason"}

@@ -6,9 +6,9 @@ from ...schemas.case import Case
 from ...schemas.trial import Output, Score
 from ..checks.values import required
 from ..templates import Value
+from .forms import mark_form
 from .judged import Judged, shown_output
 from .question import Question
-from .rubric import mark_form
 
 _VALUES = {"correct": 1.0, "incomplete": 0.5, "incorrect": 0.0}
 _TASK = """\

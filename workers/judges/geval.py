@@ -14,9 +14,9 @@ from ..calls.caller import Call, Caller, Unreadable
 from ..providers.api import Request
 from ..templates import Text, render
 from ..toolbox import Toolbox
+from .forms import mark_form
 from .judged import Judged, shown_case, shown_output
 from .question import Question
-from .rubric import mark_form
 
 
 class GEval(Judged):

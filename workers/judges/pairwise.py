@@ -9,21 +9,17 @@ from ...schemas.case import Case
 from ...schemas.trial import Game, Output, Score
 from ..scorer import Subject
 from .cascade import Ask
+from .criteria import Criteria, Criterion, crowded
+from .forms import criteria_form
+from .games import LOSS, TIE, WIN, game_score
 from .judged import Judged, shown_case, shown_output
 from .question import Question, least_confidence
-from .rubric import Criteria, Criterion, criteria_form, crowded
 
-WIN, TIE, LOSS = 1.0, 0.5, 0.0
 _FOR_FIRST = {"A": WIN, "tie": TIE, "B": LOSS}
-_WORDS = {WIN: "win", TIE: "tie", LOSS: "loss"}
 _TASK = """Compare output_A with output_B on each criterion by itself.
 Give the reason and then the winner: A, B or tie.
 Their order means nothing. Say tie unless one is clearly better.
 The criteria, most important first:"""
-
-
-def game_score(result: float, reason: str) -> Score:
-    return Score.of(result != LOSS, f"{_WORDS[result]}: {reason}", result)
 
 
 class Pairwise(Judged, Criteria):
@@ -67,18 +63,14 @@ class Pairwise(Judged, Criteria):
         return await self.heard(in_both_orders, subject)
 
     def _question(self, case: Case, first: Output, second: Output) -> Question:
-        criteria = self.rendered(case)
-        keys = self.keys_for(criteria)
-        explained = (
-            item.explained(key, name) for key, (name, item) in zip(keys, criteria.items(), strict=True)
-        )
+        keys, listing = self.listing(self.rendered(case))
         outputs = {
             f"{section}_{label}": content
             for label, output in (("A", first), ("B", second))
             for section, content in shown_output(output).items()
         }
         form = criteria_form(keys, tuple(_FOR_FIRST), "winner")
-        question = Question("\n".join([_TASK, *explained]), shown_case(case) | outputs, form, self._grade)
+        question = Question(f"{_TASK}\n{listing}", shown_case(case) | outputs, form, self._grade)
         return self.briefed(question, case)
 
     def _grade(self, answer: Any) -> Score:

@@ -1,93 +1,28 @@
 """Grades an answer on named criteria, all in one call."""
 
-import re
-from functools import lru_cache
-from statistics import fmean
+from functools import cached_property, partial
 from typing import Any, Literal, Self
 
-from pydantic import Field, create_model, field_validator, model_validator
+from pydantic import model_validator
 
 from ...schemas.base import Model
 from ...schemas.case import Case
 from ...schemas.errors import FieldError, InputError
 from ...schemas.trial import Output, Score
 from ...schemas.validation import at, validate
-from ..templates import render
+from ..templates import is_template
+from .criteria import Criteria, Criterion, crowded
+from .forms import Mark, criteria_form
 from .judged import EXPECTATIONS, Judged, shown_case, shown_output
 from .question import Question
 
 Scale = Literal["0-2", "1-5", "pass-fail"]
-Mark = int | str
 _LEVELS: dict[Scale, dict[Mark, str]] = {
     "0-2": {0: "not met", 1: "partly met", 2: "fully met"},
     "1-5": {1: "not met", 2: "mostly not met", 3: "half met", 4: "met, with slight flaws", 5: "fully met"},
     "pass-fail": {"fail": "not met", "pass": "met"},
 }
 _PASS_MARKS: dict[Scale, Mark] = {"0-2": 2, "1-5": 4, "pass-fail": "pass"}
-_MOST_CRITERIA = 6
-
-
-class Criterion(Model):
-    description: str = Field(min_length=1)
-    levels: dict[str, str] = Field(default_factory=dict)
-    """What each score means for this criterion."""
-    examples: list[str] = Field(default_factory=list)
-    counterexamples: list[str] = Field(default_factory=list)
-    pass_at: int | None = None
-    """The lowest score that passes, if not the rubric's."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_description(cls, value: Any) -> Any:
-        return {"description": value} if isinstance(value, str) else value
-
-    def explained(self, key: str, name: str) -> str:
-        title = "" if name in (key, self.description) else f" ({name})"
-        return "\n".join(
-            [
-                f"- {key}{title}: {self.description}",
-                *(f"  Score {level}: {meaning}" for level, meaning in sorted(self.levels.items())),
-                *(f"  This would meet it: {example}" for example in self.examples),
-                *(f"  This would not: {example}" for example in self.counterexamples),
-            ]
-        )
-
-
-class Criteria(Model):
-    criteria: dict[str, Criterion] = Field(default_factory=dict)
-    """By name. A plain list of sentences will do too."""
-
-    @field_validator("criteria", mode="before")
-    @classmethod
-    def _named(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            value = [line.strip() for line in value.splitlines() if line.strip()]
-        if not isinstance(value, list):
-            return value
-        named: dict[Any, Any] = {}
-        for item in value:
-            if isinstance(item, dict) and ("name" in item or "description" in item):
-                name = item.get("name") or item["description"]
-                item = {name: {"description": name} | {key: item[key] for key in item.keys() - {"name"}}}
-            entries = item if isinstance(item, dict) else {str(item): item}
-            if twice := entries.keys() & named.keys():
-                raise ValueError(f"the criterion '{twice.pop()}' is there twice")
-            named |= entries
-        return named
-
-    def rendered(self, case: Case) -> dict[str, Criterion]:
-        return {name: _rendered(criterion, case) for name, criterion in self.criteria.items()}
-
-    def keys_for(self, criteria: dict[str, Criterion]) -> tuple[str, ...]:
-        """Providers compile each new schema, so criteria that vary by case go by number."""
-        by_name = criteria.keys() == self.criteria.keys() and all(map(_is_plain, criteria))
-        return tuple(criteria) if by_name else tuple(f"criterion_{n + 1}" for n in range(len(criteria)))
-
-
-def crowded(criteria: dict[str, Criterion]) -> str | None:
-    if len(criteria) <= _MOST_CRITERIA:
-        return None
-    return f"has more than {_MOST_CRITERIA} criteria, which judges blur together; split it"
 
 
 class Rubric(Judged, Criteria):
@@ -122,8 +57,11 @@ class Rubric(Judged, Criteria):
 
     def expectation(self, case: Case) -> dict[str, Criterion]:
         super().expectation(case)
+        own = case.fields.get("rubric_criteria")
+        if self._fixed and not own:
+            return self._fixed
         criteria = self.rendered(case)
-        if own := case.fields.get("rubric_criteria"):
+        if own:
             with at("rubric_criteria"):
                 criteria |= validate(Criteria, {"criteria": own}).criteria
                 self._check_marks(criteria)
@@ -139,20 +77,27 @@ class Rubric(Judged, Criteria):
 
     def question(self, case: Case, output: Output) -> Question:
         criteria = self.expectation(case)
-        keys = self.keys_for(criteria)
+        task, form = self._fixed_task if criteria is self._fixed else self._task(criteria)
+        return Question(task, shown_case(case) | shown_output(output), form, partial(self._grade, criteria))
+
+    @cached_property
+    def _fixed(self) -> dict[str, Criterion]:
+        """The suite's criteria, if they read the same for every case."""
+        varies = any(is_template(criterion.description) for criterion in self.criteria.values())
+        return {} if varies else dict(sorted(self.criteria.items()))
+
+    @cached_property
+    def _fixed_task(self) -> tuple[str, type[Model]]:
+        return self._task(self._fixed)
+
+    def _task(self, criteria: dict[str, Criterion]) -> tuple[str, type[Model]]:
+        keys, listing = self.listing(criteria)
         levels = "; ".join(f"{mark} = {meaning}" for mark, meaning in _LEVELS[self.scale].items())
-        task = [
-            f"Grade the output on each criterion by itself, giving the reason and then the score ({levels}).",
-            "Any expected section shows what a good output says or does; the wording may differ.",
-            *(
-                criterion.explained(key, name)
-                for key, (name, criterion) in zip(keys, criteria.items(), strict=True)
-            ),
-        ]
-        form = criteria_form(keys, tuple(_LEVELS[self.scale]))
-        return Question(
-            "\n".join(task), shown_case(case) | shown_output(output), form, lambda a: self._grade(criteria, a)
+        task = (
+            f"Grade the output on each criterion by itself, giving the reason and then the score ({levels}).\n"
+            f"Any expected section shows what a good output says or does; the wording may differ.\n{listing}"
         )
+        return task, criteria_form(keys, tuple(_LEVELS[self.scale]))
 
     def _grade(self, criteria: dict[str, Criterion], answer: Any) -> Score:
         scale = list(_LEVELS[self.scale])
@@ -164,44 +109,7 @@ class Rubric(Judged, Criteria):
             < scale.index(criteria[name].pass_at or self.pass_at or _PASS_MARKS[self.scale])
         ]
         reason = " ".join(f"{name} ({marks[name].score}): {marks[name].reason}" for name in missed or marks)
-        value = fmean([scale.index(mark.score) / (len(scale) - 1) for mark in marks.values()])
+        value = sum([scale.index(mark.score) for mark in marks.values()]) / (len(marks) * (len(scale) - 1))
         return Score.of(
             not missed, reason, value, {"criteria": {name: vars(mark) for name, mark in marks.items()}}
         )
-
-
-def _rendered(criterion: Criterion, case: Case) -> Criterion:
-    description = render(criterion.description, case.fields)
-    return (
-        criterion
-        if description == criterion.description
-        else criterion.model_copy(update={"description": description})
-    )
-
-
-def _is_plain(name: str) -> bool:
-    return re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) is not None
-
-
-def _not_a_bool(value: Any) -> Any:
-    if isinstance(value, bool):  # which Python would take for 0 or 1
-        raise ValueError("should be a score on the scale")
-    return value
-
-
-@lru_cache(maxsize=256)
-def mark_form(marks: tuple[Mark, ...], field: str = "score") -> type[Model]:
-    """A reason, and then one of the marks."""
-    score: Any = Literal[marks]  # an enum, since providers do not enforce numeric bounds
-    validators: Any = {"_strict": field_validator(field, mode="before")(_not_a_bool)}
-    fields: Any = {"reason": (str, ...), field: (score, ...)}
-    return create_model("Mark", __base__=Model, __validators__=validators, **fields)
-
-
-@lru_cache(maxsize=256)
-def criteria_form(keys: tuple[str, ...], marks: tuple[Mark, ...], field: str = "score") -> type[Model]:
-    mark = mark_form(marks, field)
-    fields: Any = {f"field_{n}": (mark, Field(alias=key)) for n, key in enumerate(keys)}
-    return create_model(
-        "Form", __base__=Model, criteria=(create_model("Marks", __base__=Model, **fields), ...)
-    )

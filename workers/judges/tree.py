@@ -10,14 +10,14 @@ from ...schemas.case import Case
 from ...schemas.errors import FieldError, Location
 from ...schemas.trial import Score
 from ...schemas.validation import at
-from ..kinds import make_scorer
-from ..scorer import Check, Subject
+from ..checks.members import make_member, score_member
+from ..scorer import Scorer, Subject
 from ..templates import Text, render
 from ..toolbox import Toolbox
 from .cascade import Ask
+from .forms import mark_form
 from .judged import Judged, shown_case, shown_output
 from .question import Question, least_confidence
-from .rubric import mark_form
 
 _SHAPES = ({"score"}, {"check", "then", "otherwise"}, {"ask", "then", "otherwise"}, {"ask", "answers"})
 
@@ -71,10 +71,12 @@ class Tree(Judged):
     root: Node
     pass_at: float = Field(default=1, gt=0, le=1)
     """The lowest leaf that passes."""
-    _checks: dict[int, Check]
+    _checks: dict[int, Scorer]
     _asks: bool
 
     def set_up(self, toolbox: Toolbox) -> None:
+        if not self.root.branches:
+            raise FieldError(("root",), "gives every output the same score; start with a `check` or an `ask`")
         self._checks = {}
         for place, node in self.root.walk():
             if node.check is not None:
@@ -122,7 +124,8 @@ class Tree(Judged):
     async def _past_checks(self, node: Node, subject: Subject, path: list[Score]) -> Node | Score:
         """The next question, or the result if there is none."""
         while node.check is not None:
-            path.append(checked := await self._checks[id(node)].score(subject))
+            checked = await score_member(self._checks[id(node)], subject, failure_may_pass=True)
+            path.append(checked)
             if checked.value is None:
                 return checked
             node = node.branches["yes" if checked.status == "pass" else "no"]
@@ -147,13 +150,9 @@ class Tree(Judged):
         return self.briefed(Question(task, material, mark_form(answers, "answer"), grade), subject.case)
 
 
-def _node_check(settings: Json, toolbox: Toolbox) -> Check:
-    check = make_scorer(settings)
-    if not isinstance(check, Check):
+def _node_check(settings: Json, toolbox: Toolbox) -> Scorer:
+    check = make_member(settings)
+    if check.waits:
         raise FieldError(("type",), "should be a built-in check; to put a question to the judge, use `ask`")
-    if misplaced := sorted(
-        settings.keys() & {"datasets", "tags", "advisory", "requires", "reference", "turn"}
-    ):
-        raise FieldError((misplaced[0],), "has no meaning on a node; move it to the tree")
     check.set_up(toolbox)
     return check
