@@ -15,6 +15,16 @@ class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True, allow_inf_nan=False)
 
 
+class Equipped(Model):
+    """Settings that, once set up, also hold what they work with, under names that start with `_`."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            vars(self)[name] = value  # pydantic's own private attributes take microseconds to read
+        else:
+            super().__setattr__(name, value)
+
+
 def digest(value: object) -> str:
     """SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()

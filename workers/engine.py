@@ -7,7 +7,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import zip_longest
 from typing import TypeVar
 
 from ..schemas.base import digest, storable
@@ -58,19 +58,19 @@ class Engine:
         else:
             output, known_scores = await self._answer(job, target, repeat), {}
         scores: dict[str, Score] = {}
-        for _, stage in groupby(steps, key=lambda step: step.stage):
-            waiting: list[Awaitable[None]] = []
-            for step in stage:
-                earlier = _reusable(known_scores.get(step.name), step, job) if known_scores else None
-                subject = Subject(
-                    step.name, job.case, output, repeat, self.caller, earlier, step.name in job.strong
-                )
-                if step.scorer.waits:
-                    waiting.append(self._add_score(scores, step, subject))
-                else:
-                    await self._add_score(scores, step, subject)
-            if waiting:
-                await _together(waiting)
+        waiting: dict[str, Awaitable[Score]] = {}
+        for step, following in zip_longest(steps, steps[1:]):
+            name, scorer = step.name, step.scorer
+            earlier = _reusable(known_scores.get(name), step, job) if known_scores else None
+            subject = Subject(name, job.case, output, repeat, self.caller, earlier, name in job.strong)
+            scoring = self._score(step, subject, _blocked(step, output, scores))
+            if scorer.waits:
+                waiting[name] = scoring
+            else:
+                scores[name] = await scoring
+            if waiting and (following is None or following.stage != step.stage):
+                scores.update(zip(waiting, await _together(list(waiting.values())), strict=True))
+                waiting.clear()
         scores = {step.name: scores[step.name] for step in steps}  # not in the order of arrival
         return Trial(
             target=target, repeat=repeat, status=trial_status(scores.values()), output=output, scores=scores
@@ -83,9 +83,6 @@ class Engine:
             return Output(error=str(error), transient=error.transient)
         except Exception as error:
             return Output(error=_unexpected(error, job.case.id))
-
-    async def _add_score(self, scores: dict[str, Score], step: Step, subject: Subject) -> None:
-        scores[step.name] = await self._score(step, subject, _blocked(step, subject.output, scores))
 
     async def _add_games(self, job: Job, steps: list[Step], trials: list[Trial]) -> None:
         """Each repeat meets the same repeat of each rival. The score goes to the later target's trial."""

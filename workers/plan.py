@@ -32,6 +32,7 @@ class Plan:
 
     def __init__(self, spec: RunSpec, permissions: Permissions) -> None:
         self.spec = spec
+        self.live_targets = [] if spec.outputs_from else spec.targets
         self.toolbox = Toolbox(spec, permissions)
         self.targets: dict[str, Target] = {}
         for name, settings in spec.suite.targets.items():
@@ -48,12 +49,9 @@ class Plan:
                 raise FieldError(("aspects", aspect), problem)
         self.notices: dict[str, str] = {}
         """By scorer or sample, from the cases rehearsed so far."""
+        self._all_apply = not any(step.scorer.datasets or step.scorer.tags for step in self.steps)
         self._reads_reference: dict[str, bool] = {}
         self._with_own = lru_cache(maxsize=1024)(self._steps_with_own)
-
-    @property
-    def live_targets(self) -> list[str]:
-        return [] if self.spec.outputs_from else self.spec.targets
 
     @property
     def output_fields(self) -> set[str]:
@@ -68,6 +66,8 @@ class Plan:
         steps = self._with_own(orjson.dumps(case.scorers)) if case.scorers else self.steps
         if dataset in self.spec.suite.unlabelled or lacks_reference(case):
             steps = [step for step in steps if not self._needs_reference(step)]
+        if steps is self.steps and self._all_apply:
+            return steps
         return [step for step in steps if step.scorer.applies(dataset, case)]
 
     def _needs_reference(self, step: Step) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from ..schemas.base import Model
+from ..schemas.base import Equipped
 from ..schemas.case import Case
 from ..schemas.trial import Layer, Output, Score
 from .calls.caller import Caller
@@ -34,7 +34,7 @@ class Subject:
     """For a pairwise scorer, the output to compare with."""
 
 
-class Scorer(Model):
+class Scorer(Equipped):
     """A subclass with a `kind` can be used in suites at once. Its fields are its settings."""
 
     kind: ClassVar[str]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ...schemas.run import Run, RunSpec
 from ...schemas.summary import GateResult, Rate, Slice, Summary, Trend, Verdict
 from ...schemas.trial import Layer
-from ...workers.kinds import scorer_kinds
+from ...workers.kinds import scorer_kind
 from ..review.gating import review_evidence
 from ..store.results import Results
 from .audit import Audits, distrusted
@@ -120,7 +120,7 @@ def _parts(tallies: Tallies, whole: Where) -> list[Where]:
 
 def _slices(spec: RunSpec, tallies: Tallies, scopes: Iterable[Where]) -> Iterator[Slice]:
     layers: dict[str, Layer | None] = {
-        name: scorer_kinds()[settings["type"]].layer for name, settings in spec.suite.scorers.items()
+        name: scorer_kind(settings["type"]).layer for name, settings in spec.suite.scorers.items()
     }
     for where in scopes:
         for name in (*spec.borrowed, *spec.targets):

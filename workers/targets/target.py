@@ -3,14 +3,14 @@
 from abc import abstractmethod
 from typing import Any, ClassVar
 
-from ...schemas.base import Model
+from ...schemas.base import Equipped
 from ...schemas.case import Case
 from ...schemas.trial import Output
 from ..calls.caller import Caller
 from ..toolbox import Toolbox
 
 
-class Target(Model):
+class Target(Equipped):
     """A subclass with a `kind` can be used in suites at once: the key of that name selects it."""
 
     kind: ClassVar[str]
