@@ -17,13 +17,16 @@ def export(run_name: str | None, kind: str | None, out: Path | None) -> None:
     from ..reports.destination import destination
     from ..reports.export import json_line, trial_records, trial_table
     from ..reports.spreadsheet import write_csv
+    from ..store.browsing import Browsable
     from ..store.store import Store
 
     store = Store()
-    results = store.results(store.find(run_name))
+    store.db.execute("BEGIN")  # one view of a run that may still be going
+    results = Browsable(store.db, store.find(run_name))
     if kind == "csv" or (kind is None and out and out.suffix.lower() == ".csv"):
         with destination(out, "utf-8-sig") as stream:  # Excel needs the mark to see UTF-8
             write_csv(stream, *trial_table(results))
-        return
-    with destination(out) as stream:
-        stream.buffer.writelines(map(json_line, trial_records(results)))
+    else:
+        with destination(out) as stream:
+            stream.buffer.writelines(map(json_line, trial_records(results)))
+    store.close()

@@ -10,7 +10,7 @@ from . import _options
 @click.option("--out", required=True, type=click.Path(path_type=Path), metavar="FILE", help="Where to write.")
 def save(run_name: str | None, out: Path) -> None:
     """Write a run (by default the latest) to one file, for `--baseline FILE` or `load`."""
-    from ..store.run_file import save_run
+    from ..store.run_saving import save_run
     from ..store.store import Store
 
     store = Store()

@@ -14,6 +14,7 @@ from ..reports.export import trial_records
 from ..reports.layout import table
 from ..reports.terminal import render_summary
 from ..reports.wording import one_line
+from ..store.browsing import Browsable
 from ..store.store import Store
 
 
@@ -38,7 +39,7 @@ class RunResult:
     def trials(self) -> Iterator[Json]:
         """What `evalfleet export` prints, streamed from the store."""
         with closing(Store(self.home)) as store:
-            yield from trial_records(store.results(store.find(self.run_id)))
+            yield from trial_records(Browsable(store.db, store.find(self.run_id)))
 
     def __bool__(self) -> bool:
         return self.passed

@@ -1,76 +1,83 @@
 """A run's trials as plain records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import orjson
 
-from ...schemas.base import Json, as_text
-from ...schemas.trial import Score, Trial
-from ..store.results import NEVER_FINISHED, Results
+from ...schemas.base import Json
+from ...schemas.reply import Tokens
+from ...schemas.trial import Output
+from ..store.browsing import Browsable
+from ..store.results import NEVER_FINISHED
 from .spreadsheet import Cell
 
-_DOES_NOT_APPLY = Score(status="skipped", reason="does not apply to this case")
+# The store leaves defaults out, and a record has them.
+_OUTPUT, _TOKENS = Output().model_dump(), Tokens(input=0, output=0).model_dump()
+_SCORE = {"status": "skipped", "value": None, "reason": "", "tier": None}
+_DOES_NOT_APPLY = _SCORE | {"reason": "does not apply to this case"}
+_UNFINISHED = ("error", "{}", NEVER_FINISHED.model_dump_json())
 _COLUMNS = ("dataset", "case_id", "target", "repeat", "status", "input", "expected", "tags", "output", "error",
             "finish", "model", "latency_s", "cost_usd")  # fmt: skip
-_OF_A_SCORE = ("status", "value", "reason", "tier")
 _C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
 
 
-def trial_records(results: Results) -> Iterator[Json]:
-    """In the order of the datasets, whatever order the results came in."""
+def trial_records(results: Browsable, targets: Sequence[str] = ()) -> Iterator[Json]:
+    """In the order of the datasets, whatever order the results came in. By default of all targets."""
     spec = results.run.spec
-    slots = [(target, repeat) for target in spec.targets for repeat in range(spec.suite.repeats)]
-    unscored = dict.fromkeys(spec.suite.scorers, _DOES_NOT_APPLY)
-    for job in results.jobs():
-        # Until the engine has been over them, copied trials still carry another run's scores.
-        known = {(trial.target, trial.repeat): trial for trial in job.known} if job.revision else {}
+    slots = [(target, repeat) for target in targets or spec.targets for repeat in range(spec.suite.repeats)]
+    for stored in results.stored_cases():
+        case, known = orjson.loads(stored.body), {row[:2]: row[2:] for row in stored.trials}
         for target, repeat in slots:
-            trial = known.get((target, repeat)) or Trial(target=target, repeat=repeat, output=NEVER_FINISHED)
-            output = trial.output
-            scores = unscored | trial.scores if trial.scores or not output.error else {}
+            status, scores, held = known.get((target, repeat), _UNFINISHED)
+            output = _OUTPUT | orjson.loads(held)
+            text, _ = output.pop("text"), output.pop("transient")
+            output["tokens"] = output["tokens"] and _TOKENS | output["tokens"]
             yield {
-                "dataset": job.dataset,
-                "case_id": job.case.id,
+                "dataset": stored.dataset,
+                "case_id": case["id"],
                 "target": target,
                 "repeat": repeat,
-                "status": trial.status,
-                "output": None if output.error else output.text,
-                "scores": {name: _score_record(score) for name, score in scores.items()},
-                "input": job.case.input,
-                "expected": job.case.expected,
-                "tags": job.case.tags,
-                **output.model_dump(exclude={"text", "transient"}),
+                "status": status,
+                "output": None if output["error"] else text,
+                "scores": {} if output["error"] and scores == "{}" else _scores(scores, spec.suite.scorers),
+                "input": case.get("input"),
+                "expected": case.get("expected"),
+                "tags": case.get("tags", []),
+                **output,
             }
+
+
+def _scores(stored: str, scorers: Json) -> Json:
+    scores = orjson.loads(stored)
+    for score in scores.values():
+        score.pop("transient", None)
+        score.pop("fingerprint", None)
+    return {name: _SCORE | scores.get(name, _DOES_NOT_APPLY) for name in scorers | scores}
 
 
 def json_line(record: Json) -> bytes:
     """JSON need not escape U+0080 to U+009F, but terminals obey them."""
     line = orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
-    return _C1_CONTROL.sub(lambda found: b"\\u%04x" % ord(found[1]), line)
+    return _C1_CONTROL.sub(lambda found: b"\\u%04x" % ord(found[1]), line) if b"\xc2" in line else line
 
 
-def _score_record(score: Score) -> Json:
-    record = {"status": score.status, "value": score.value, "reason": score.reason, "tier": score.tier}
-    extras = score.model_dump(exclude_defaults=True, exclude={"transient", "fingerprint"})
-    return record | extras
-
-
-def trial_table(results: Results) -> tuple[list[str], Iterator[list[Cell]]]:
+def trial_table(results: Browsable) -> tuple[list[str], Iterator[list[Cell]]]:
     """The header and the rows. Cases may bring scorers of their own, so those are looked for first."""
     scorers = dict.fromkeys(results.run.spec.suite.scorers)
     for pattern in results.patterns():
         for repeats in (pattern.outcome or {}).values():
             scorers |= dict.fromkeys(name for marks in repeats for name in marks.scores)
-    scored = [(name, part) for name in scorers for part in _OF_A_SCORE]
-    rows = (
-        [_cell(record[column]) for column in _COLUMNS]
-        + [record["scores"].get(name, {}).get(part) for name, part in scored]
-        for record in trial_records(results)
-    )
-    return [*_COLUMNS, *map(".".join, scored)], rows
+    scored = [(name, part) for name in scorers for part in _SCORE]
+
+    def row(record: Json) -> list[Cell]:
+        scores = record["scores"]
+        own = [_cell(record[column]) for column in _COLUMNS]
+        return own + [scores[name][part] if name in scores else None for name, part in scored]
+
+    return [*_COLUMNS, *map(".".join, scored)], map(row, trial_records(results))
 
 
-def _cell(value: object) -> Cell:
+def _cell(value: Cell | list[object] | Json) -> Cell:
     """Lists and objects become JSON, which reads back the same whatever their items hold."""
-    return value if isinstance(value, Cell) else as_text(value)
+    return orjson.dumps(value).decode() if isinstance(value, (list, dict)) else value

@@ -2,11 +2,12 @@
 
 import xml.etree.ElementTree as ET
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import islice
 
 from ...schemas.base import Json
 from ...schemas.summary import Summary
-from ..store.results import Results
+from ..store.browsing import Browsable
 from . import wording
 from .export import trial_records
 from .overview import Overview
@@ -21,9 +22,10 @@ _ELEMENTS = {
     "not evaluated": "skipped",
 }
 _LONGEST_OUTPUT = 10_000
+_AT_ONCE = 200
 
 
-def junit_report(results: Results, summary: Summary) -> Iterator[str]:
+def junit_report(results: Browsable, summary: Summary) -> Iterator[str]:
     """In pieces, since a run may be larger than memory."""
     spec, group = results.run.spec, f"{summary.suite}.gates"
     verdict = "; ".join(filter(None, (summary.headline, summary.stop_reason)))
@@ -36,7 +38,7 @@ def junit_report(results: Results, summary: Summary) -> Iterator[str]:
         for gate in summary.gates
     ]
     counts = {group: Counter(_ELEMENTS.get(status) for _, status, _ in gates)}
-    tests: dict[str, Iterable[ET.Element]] = {group: [_test(group, *gate) for gate in gates]}
+    tests: dict[str, Iterator[ET.Element]] = {group: (_test(group, *gate) for gate in gates)}
     for target, rate in summary.targets.items():
         if target != spec.reference:  # its failures are what the others are measured against
             name = f"{summary.suite}.targets.{target}"
@@ -48,7 +50,8 @@ def junit_report(results: Results, summary: Summary) -> Iterator[str]:
     for name, elements in tests.items():
         yield _opening("testsuite", name, counts[name])
         yield _xml(properties)
-        yield from map(_xml, elements)
+        while some := list(islice(elements, _AT_ONCE)):
+            yield _xml(*some)
         yield "</testsuite>\n"
     yield "</testsuites>\n"
 
@@ -64,15 +67,15 @@ def _properties(overview: Overview) -> ET.Element:
     return properties
 
 
-def _trials(results: Results, target: str, group: str) -> Iterator[ET.Element]:
+def _trials(results: Browsable, target: str, group: str) -> Iterator[ET.Element]:
     repeated = results.run.spec.suite.repeats > 1
-    for record in trial_records(results):
-        if record["target"] == target:
-            name = record["case_id"] + (f" [{record['repeat']}]" if repeated else "")
-            output = (record["output"] or "")[:_LONGEST_OUTPUT]
-            test = _test(f"{group}.{record['dataset']}", name, record["status"], _why(record), output)
-            test.set("time", f"{record['latency_s'] or 0:.3f}")
-            yield test
+    for record in trial_records(results, [target]):
+        name = record["case_id"] + (f" [{record['repeat']}]" if repeated else "")
+        why = "" if record["status"] == "pass" else _why(record)
+        output = (record["output"] or "")[:_LONGEST_OUTPUT]
+        test = _test(f"{group}.{record['dataset']}", name, record["status"], why, output)
+        test.set("time", f"{record['latency_s'] or 0:.3f}")
+        yield test
 
 
 def _why(record: Json) -> str:
@@ -101,5 +104,10 @@ def _opening(tag: str, name: str, counts: Counter[str | None]) -> str:
     return empty.removesuffix(" />\n") + ">\n"
 
 
-def _xml(element: ET.Element) -> str:
-    return without_controls(ET.tostring(element, encoding="unicode")) + "\n"
+def _xml(*elements: ET.Element) -> str:
+    """A line each. Setting ElementTree's writer up costs more than writing an element."""
+    nameless = ET.Element(None)  # pyright: ignore[reportArgumentType, reportCallIssue]
+    for element in elements:
+        element.tail = "\n"
+    nameless.extend(elements)
+    return without_controls(ET.tostring(nameless, encoding="unicode"))

@@ -20,7 +20,31 @@ class PastRun(NamedTuple):
     targets: dict[str, Rate]
 
 
+class StoredCase(NamedTuple):
+    """With its JSON as text, for those who only pass it on: making models of it would triple their time."""
+
+    dataset: str
+    body: str
+    profile: str
+    strong: str | None
+    trials: list[tuple[str, int, str, str, str]]
+    """Target, repeat, status, scores and output."""
+
+
 class Browsable(Results):
+    def stored_cases(self) -> Iterator[StoredCase]:
+        """All of them in order, as they were when the first was read."""
+        key, execute = self.run.key, self.db.execute
+        of_case = "SELECT target, repeat, status, scores, output FROM trials WHERE run = ? AND position = ?"
+        for position, revision, dataset, body, profile, strong in execute(
+            "SELECT position, revision, dataset, body, profile, strong"
+            " FROM outcomes CROSS JOIN cases USING (run, position) WHERE run = ? ORDER BY position",
+            (key,),
+        ):
+            # Until the engine has been over them, copied trials still carry another run's scores.
+            trials = execute(of_case, (key, position)).fetchall() if revision else []
+            yield StoredCase(dataset, body, profile, strong, trials)
+
     def patterns_at(self, positions: Sequence[int]) -> Iterator[Pattern]:
         """They share their outcomes with other callers, so leave those unchanged."""
         for profile, outcome, strong, alike in self.db.execute(

@@ -1,22 +1,19 @@
-"""A run in one file, to be opened elsewhere. Whoever wrote the file is not trusted."""
+"""Opens a run that was saved to a file. Whoever wrote the file is not trusted."""
 
 import re
-import secrets
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 import orjson
 
-from ...schemas.base import Json
 from ...schemas.errors import InputError
-from ...schemas.outcome import decode_profile
+from ...schemas.judges import Cause
 from ...schemas.run import Run, RunSpec
-from ...schemas.trial import Trial, trial_status
-from ...schemas.usage import merged
+from ...schemas.trial import trial_status
 from ...schemas.validation import M, at, validate
 from ...schemas.work import Delivery, Result
 from ...workers.kinds import make_scorer, make_target
@@ -24,28 +21,12 @@ from ...workers.user_code import LOADED_FOLDER
 from ..aggregator.summary import summarize
 from .intake import Entry, add_cases
 from .results import Results
-from .run_format import FORMAT, VERSION, Header, SavedCase, read_lines, write_lines
-from .run_privacy import Scrubber, inert_case, inert_spec
-from .services import public_name
+from .run_format import Header, SavedCase, read_lines
+from .run_privacy import inert_scorers, inert_spec
 from .store import Store
 
 _RUN_NAME = re.compile(r"latest|[0-9a-f-]+")
 _BATCH_BYTES = 2**22
-
-
-def save_run(store: Store, run: Run, path: Path) -> None:
-    if store.is_driven(run):
-        raise InputError(f"run {run.id} is still going; wait, or use `evalfleet cancel`")
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise InputError(f"{path}: cannot be written; name a file in a folder that exists")
-    scrubber = Scrubber(run, store.home)
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as file:
-            write_lines(file, map(scrubber.secrets, _records(store.results(run), scrubber)))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def load_run(store: Store, path: Path) -> tuple[Run, bool]:
@@ -76,38 +57,6 @@ def stored_or_saved(store: Store, name: str | None) -> Iterator[Run | None]:
             yield run.model_copy(update={"id": header.id})
     else:
         yield store.find(name) if name else None
-
-
-def _records(results: Results, scrubber: Scrubber) -> Iterator[Json]:
-    run = results.run
-    spec = inert_spec(run.spec).model_dump(exclude_defaults=True, mode="json")
-    spec["suite"]["scorers"] = scrubber.scores(run.spec.suite.scorers)
-    stop_reason = "interrupted" if run.phase == "running" else run.stop_reason
-    yield {
-        "format": FORMAT,
-        "version": VERSION,
-        "id": run.id,
-        "started_at": run.started_at,
-        "finished_at": run.finished_at,
-        "stop_reason": stop_reason and scrubber.message(stop_reason),
-        "spec": spec,
-        "spend": [asdict(row) | {"model": public_name(row.model)} for row in merged(results.spend())],
-    }
-    for job in results.jobs():
-        query = "SELECT profile, strong FROM outcomes WHERE run = ? AND position = ?"
-        profile = decode_profile(*results.db.execute(query, (run.key, job.position)).fetchone())
-        yield {
-            "case": inert_case(job.case).model_dump(exclude_defaults=True, mode="json"),
-            "profile": orjson.loads(orjson.dumps(profile._asdict())),  # as lists, which get masked
-            "trials": [_trial_record(trial, scrubber) for trial in job.known if job.revision],
-        }
-
-
-def _trial_record(trial: Trial, scrubber: Scrubber) -> Json:
-    record = trial.model_dump(exclude_defaults=True, exclude={"status"}, mode="json")
-    for name in record["output"].keys() & {"error", "crash"}:
-        record["output"][name] = scrubber.message(record["output"][name])
-    return record | {"scores": scrubber.scores(record.get("scores", {}))}
 
 
 @contextmanager
@@ -147,44 +96,64 @@ def _header(file: BinaryIO) -> Header:
     return header
 
 
-def _parsed(model: type[M], line: bytes, number: int) -> M:
+def _parsed(model: type[M], line: bytes, number: int, without: str = "") -> M:
     with at(f"line {number}"):
         try:
             record = orjson.loads(line)
+            if without and isinstance(record, dict):
+                record.pop(without, None)
             orjson.dumps([[[[record]]]])  # or it is nested too deep to be stored
         except (orjson.JSONDecodeError, orjson.JSONEncodeError):
             raise InputError("is not JSON that can be stored; save the run again") from None
         return validate(model, record)
 
 
-def _cases(file: BinaryIO) -> Iterator[tuple[int, SavedCase, int]]:
-    for number, line in islice(enumerate(read_lines(file), start=1), 1, None):
-        yield number, _parsed(SavedCase, line, number), len(line)
+def _case_lines(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    return islice(enumerate(read_lines(file), start=1), 1, None)
 
 
 def _fill(results: Results, header: Header, file: BinaryIO) -> None:
-    add_cases(results, (_entry(header.spec, saved, number) for number, saved, _ in _cases(file)))
-    batch, held_bytes = list[Result](), 0
-    for position, (_, saved, size) in enumerate(_cases(file)):
-        for trial in saved.trials:
-            trial.status = trial_status(trial.scores.values())
-        for scorer, cause in saved.profile.strong:
-            results.require_strong(scorer, cause, [position], again=False)
-        if saved.trials:
-            trials = sorted(saved.trials, key=lambda trial: trial.repeat)
-            batch.append(Result(position=position, revision=0, trials=trials))
-        if (held_bytes := held_bytes + size) > _BATCH_BYTES:
-            results.save([Delivery(source="file", results=batch)])
-            batch, held_bytes = [], 0
-    results.save([Delivery(source="file", results=batch, spend=header.spend)])
+    """All the cases first, since how results are stored depends on their number."""
+    add_cases(results, (_entry(line, number) for number, line in _case_lines(file)))
+    batch, held_bytes = dict[int, SavedCase](), 0
+    for position, (number, line) in enumerate(_case_lines(file)):
+        batch[position] = saved = _parsed(SavedCase, line, number)
+        if not _fits(header.spec, saved):
+            raise InputError(
+                f"line {number}: the case or its trials do not fit the run's suite; save it again"
+            )
+        if (held_bytes := held_bytes + len(line)) > _BATCH_BYTES:
+            _add_trials(results, batch)
+            batch, held_bytes = {}, 0
+    _add_trials(results, batch)
+    results.save([Delivery(source="file", spend=header.spend)])
 
 
-def _entry(spec: RunSpec, saved: SavedCase, number: int) -> Entry:
+def _entry(line: bytes, number: int) -> Entry:
+    saved = _parsed(SavedCase, line, number, without="trials")
+    if saved.case.scorers:
+        saved.case.scorers = inert_scorers(saved.case.scorers)
+    return Entry(saved.profile._replace(strong=()), saved.case, "line", number)
+
+
+def _fits(spec: RunSpec, saved: SavedCase) -> bool:
     repeats = dict.fromkeys(spec.targets, spec.suite.repeats)
     if spec.baseline:
         repeats |= {one.target: spec.baseline.repeats for one in saved.trials if one.target in spec.borrowed}
     slots = {(one.target, one.repeat) for one in saved.trials if 0 <= one.repeat < repeats.get(one.target, 0)}
     whole = len(slots) == len(saved.trials) and len(slots) in (0, sum(repeats.values()))
-    if not whole or saved.profile.dataset not in spec.suite.datasets:
-        raise InputError(f"line {number}: the case or its trials do not fit the run's suite; save it again")
-    return Entry(saved.profile._replace(strong=()), inert_case(saved.case), "line", number)
+    return whole and saved.profile.dataset in spec.suite.datasets
+
+
+def _add_trials(results: Results, cases: dict[int, SavedCase]) -> None:
+    done, strong = list[Result](), defaultdict[tuple[str, Cause], list[int]](list)
+    for position, saved in cases.items():
+        for demand in saved.profile.strong:
+            strong[demand].append(position)
+        for trial in saved.trials:
+            trial.status = trial_status(trial.scores.values())
+        if trials := sorted(saved.trials, key=lambda trial: trial.repeat):
+            done.append(Result(position=position, revision=0, trials=trials))
+    for (scorer, cause), positions in strong.items():
+        results.require_strong(scorer, cause, positions, again=False)
+    results.save([Delivery(source="file", results=done)])

@@ -1,11 +1,13 @@
 """What a run leaves behind when it goes into a file, and again when it comes out of one."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import Any
 
+import orjson
+
 from ...schemas.base import Json, as_text
-from ...schemas.case import Case
 from ...schemas.dataset import Dataset
 from ...schemas.run import Run, RunSpec
 from ...schemas.suite import Suite
@@ -34,10 +36,9 @@ def inert_spec(spec: RunSpec) -> RunSpec:
     return RunSpec(suite=suite, **{key: getattr(spec, key) for key in _SPEC_KEYS})
 
 
-def inert_case(case: Case) -> Case:
-    """Its own scorers refuse to run. Dropping them would let a rescore pass without them."""
-    refusing = {name: {"type": "python", "function": LOADED + name} for name in case.scorers}
-    return case.model_copy(update={"scorers": refusing}) if refusing else case
+def inert_scorers(names: Iterable[str]) -> dict[str, Json]:
+    """A case's own scorers refuse to run. Dropping them would let a rescore pass without them."""
+    return {name: {"type": "python", "function": LOADED + name} for name in names}
 
 
 def _inert_target(settings: Json) -> Json:
@@ -51,13 +52,25 @@ class Scrubber:
     def __init__(self, run: Run, home: Path) -> None:
         suite = run.spec.suite
         keys = [model.api_key_env for model in suite.models.values() if model.api_key_env]
-        self.secrets = Mask([*keys, *_VARIABLE.findall(as_text(suite.targets))])
+        self._mask = Mask([*keys, *_VARIABLE.findall(as_text(suite.targets))])
         # Named outright, since they may hold spaces.
         known = {str(Path(run.suite_path).parent), str(home), str(Path.cwd()), str(Path.home())} - {"/"}
         roots = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
         self._places = re.compile(
             rf"{_ADDRESS}|(?<![\w.<])(?:(?:{roots}){_FOLDERS}*(?=/)|(?:{roots})\b|{_FOLDERS}+(?=/))"
         )
+
+    def secrets(self, record: Json) -> Json:
+        """Few records hold one, and their JSON tells which: `Mask` knows a secret escaped once, but not twice."""
+        text = as_text(record)
+        return self._mask(orjson.loads(text)) if "\\\\" in text or self._mask(text) != text else record
+
+    def trial(self, output: str, scores: str) -> Json:
+        """From a trial's stored JSON."""
+        said, scored = orjson.loads(output), orjson.loads(scores)
+        for name in said.keys() & {"error", "crash"}:
+            said[name] = self.message(said[name])
+        return {"output": said, "scores": self.scores(scored) if "/" in scores else scored}
 
     def message(self, text: str) -> str:
         return self._places.sub("…", text)
