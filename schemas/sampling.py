@@ -1,4 +1,4 @@
-"""What to draw from production logs, and what came of it."""
+"""What to draw from production logs."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from .base import Json, Model
+from .base import Model
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -83,34 +83,3 @@ class Sampling(Model):
 
     def _placed(self, moment: datetime) -> datetime:
         return moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(self.time_zone))
-
-
-class Unusable(Model):
-    reason: str
-    count: int = 0
-    places: list[str] = Field(default_factory=list)
-    """The first few, as file:line. Never their text, which is not masked."""
-
-
-class StratumSize(Model):
-    stratum: Json
-    requests: int
-    sampled: int
-
-
-class SampleReport(Model):
-    sampled: int
-    requests: int
-    """Distinct usable requests in the window."""
-    duplicates: int
-    outside_window: int
-    since: datetime | None
-    until: datetime | None
-    unusable: list[Unusable]
-    strata: list[StratumSize]
-    balanced_by: list[str]
-    """The strata that the size left room for."""
-    masking: Literal["full", "patterns only"]
-    masked: dict[str, int]
-    """Cases, by the kind of data masked in them."""
-    skipped_languages: dict[str, int]

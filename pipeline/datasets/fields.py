@@ -4,8 +4,6 @@ import re
 from json import JSONDecodeError
 from typing import Any
 
-import orjson
-
 from ...schemas.base import as_text
 from ...schemas.errors import FieldError, choices
 from ...schemas.traces import is_trace, read_trace
@@ -29,19 +27,15 @@ def parse_cell(name: str, text: str) -> Any:
     if not text.lstrip().startswith(("[", "{")):
         return text
     try:
-        value = parse_json(text)
-        orjson.dumps(value)
+        return parse_json(text)
     except JSONDecodeError as error:
         if error.msg == "Extra data" or not _MEANT_AS_JSON.match(text):
             return text
         raise FieldError(
             (name,), f'not valid JSON ({error}); write it with double quotes, as in ["a", "b"]'
         ) from None
-    except orjson.JSONEncodeError:
-        raise FieldError((name,), "holds half of a surrogate pair; complete or remove it") from None
     except Refused as error:
         raise FieldError((name,), str(error)) from None
-    return value
 
 
 def parse_input_cell(text: str) -> Any:
@@ -53,9 +47,11 @@ def parse_input_cell(text: str) -> Any:
 
 
 def read_id(value: Any) -> str:
+    if type(value) is str:
+        return value.strip()
     if isinstance(value, list | dict):
         raise FieldError(("id",), "is a list or an object; write text or a number")
-    return (value if type(value) is str else scalar_text(value)).strip()
+    return scalar_text(value).strip()
 
 
 def read_input(value: Any) -> Any:

@@ -13,7 +13,7 @@ _SET_ENCODING = "save it as UTF-8, or set `encoding` to what it is, such as cp12
 
 
 class LineError(Exception):
-    """A mistake on a line. `naming` adds the file."""
+    """A mistake on a line, to which `naming` adds the file. A table yields it in place of a bad row."""
 
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(problem)
@@ -40,11 +40,14 @@ def _path_fix(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, *, fix: str = _SET_ENCODING) -> Generator[TextIO]:
+def open_text(
+    path: Path, encoding: str, *, newline: str | None = None, errors: str = "strict", fix: str = _SET_ENCODING
+) -> Generator[TextIO]:
     try:
         codec = codecs.lookup(encoding).name
-        # newline="" keeps the line breaks inside quoted cells as they are.
-        stream = path.open(encoding="utf-8-sig" if codec == "utf-8" else codec, newline="")
+        stream = path.open(
+            encoding="utf-8-sig" if codec == "utf-8" else codec, errors=errors, newline=newline
+        )
     except LookupError:
         raise InputError(
             f"{path}: '{encoding}' is not an encoding; set `encoding` to one such as cp1252 or utf-16"
@@ -54,3 +57,11 @@ def open_text(path: Path, encoding: str, *, fix: str = _SET_ENCODING) -> Generat
             yield stream
         except UnicodeError:
             raise InputError(f"{path}: is not {encoding} text; {fix}") from None
+
+
+def read_text(path: Path) -> str:
+    """A prompt or a configuration, which has no `encoding` to set."""
+    with naming(path), open_text(path, "utf-8", fix="save it as UTF-8") as stream:
+        if "\0" in (text := stream.read()):
+            raise InputError(f"{path}: holds NUL characters; save it as UTF-8")
+        return text

@@ -1,24 +1,26 @@
 """JSON and JSON Lines.
 
-The standard decoder is used since it shows duplicate keys, the text of numbers and positions.
-orjson and ijson each lose some of these.
+jiter makes the values, since orjson hides duplicate keys and the text of numbers. It cannot tell where
+in a longer text a value ends, so for a list's items the standard decoder finds that first.
 """
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from ...schemas.base import Json
+from jiter import LosslessFloat, from_json
+
 from .files import LineError, open_text
 from .limits import MAX_DEPTH, MAX_ROW_SIZE, TOO_DEEP, TOO_LARGE
-from .typed_numbers import TypedNumber, read_decimal, read_integer
+from .typed_numbers import read_decimal, with_floats
 
 _CHUNK = 2**18
 _LONGEST_TOKEN = 16  # an error this near the buffer's end may be only a word or an escape cut in two
 _VISIBLE = re.compile(r"[^ \t\r\n]")
+_UNSETTLED = frozenset((dict, list, int, LosslessFloat))
+_SYNTAX = json.JSONDecoder(parse_int=str)
 _SYNTAX_FIX = "use double quotes, escape line breaks, and remove comments, code fences and trailing commas"
 
 
@@ -29,19 +31,27 @@ class Refused(Exception):
 def parse_json(text: str) -> Any:
     """JSON inside a cell. Raises JSONDecodeError or Refused."""
     try:
-        return _settle(_DECODER.decode(text), 1)
+        _SYNTAX.decode(text)
     except RecursionError:
         raise Refused(TOO_DEEP) from None
+    return with_floats(_value(text))
 
 
 def json_rows(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
-    """The items of an array, or values that follow each other. Both come under either ending."""
+    """The items of a list, or objects that follow each other. Both come under either ending."""
+    may_be_wrapper = path.suffix.lower() == ".json"
     with open_text(path, encoding) as stream:
-        scanner = _Scanner(stream)
+        line = 1
+        while (text := stream.readline(_CHUNK)).startswith("{") and not may_be_wrapper:
+            try:
+                row = _value(text)
+            except Refused:  # the scanner reads an object of several lines, or says what is wrong
+                break
+            yield line, row
+            line += text.endswith("\n")
+        scanner = _Scanner(stream, text, line)
         if scanner.peek() == "[":
             yield from _array(scanner)
-            return
-        may_be_wrapper = path.suffix.lower() == ".json"
         while scanner.peek():
             line, row = scanner.line, scanner.value()
             if may_be_wrapper and not scanner.peek():
@@ -67,10 +77,10 @@ def _array(scanner: "_Scanner") -> Iterator[tuple[int, Any]]:
 class _Scanner:
     """Decodes one value at a time from a window that slides over the file."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self.line = 1
+    def __init__(self, stream: TextIO, text: str, line: int) -> None:
+        self.line = line
         self._stream = stream
-        self._text = ""
+        self._text = text
         self._at = 0
 
     def peek(self) -> str:
@@ -88,9 +98,8 @@ class _Scanner:
     def value(self) -> Any:
         while True:
             try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
-                if type(value) is dict:
-                    _settle_fields(value)
+                _, end = _SYNTAX.raw_decode(self._text, self._at)
+                value = _value(self._text[self._at : end])
             except json.JSONDecodeError as error:
                 cut_off = error.msg.startswith("Unterminated") or error.pos + _LONGEST_TOKEN > len(self._text)
                 if not (cut_off and self._read_more()):
@@ -128,38 +137,39 @@ class _Scanner:
         )
 
 
-def _settle_fields(row: Json) -> None:
+def _value(text: str) -> Any:
+    if len(data := text.encode()) > MAX_ROW_SIZE:
+        raise Refused(TOO_LARGE)
+    try:
+        value = from_json(data, catch_duplicate_keys=True, float_mode="lossless-float", cache_mode="keys")
+    except ValueError as error:
+        raise Refused(_cause(str(error))) from None
+    return _settled(value, 1) if type(value) in _UNSETTLED else value
+
+
+def _cause(message: str) -> str:
+    """jiter's complaint about a text whose syntax is right."""
+    if key := re.match(r'Detected duplicate key "(.*)"', message):
+        return f"the key {key[1]!r} appears twice; remove one"
+    if "recursion" in message:
+        return TOO_DEEP
+    if "number" in message:
+        return "a number has too many digits; put it in quotes"
+    return "text holds half of a surrogate pair, such as \\ud83d; complete or remove it"
+
+
+def _settled(value: Any, depth: int) -> Any:
     """A row's own fields keep `1.10` as typed. Deeper down, as in a tool's arguments, it is a number."""
-    for value in row.values():
-        if type(value) is list or type(value) is dict:
-            _settle(value, 2)
-
-
-def _settle(value: Any, depth: int) -> Any:
+    kind = type(value)
+    if kind is int:
+        return value if -(2**63) <= value < 2**63 else str(value)
+    if kind is LosslessFloat:
+        if (text := str(value)) == "NaN":  # how pandas and Python write a missing value
+            return None
+        return read_decimal(text) if depth <= 2 else with_floats(read_decimal(text))
     if depth > MAX_DEPTH:
         raise Refused(TOO_DEEP)
-    for key, item in value.items() if type(value) is dict else enumerate(value):
-        kind = type(item)
-        if kind is TypedNumber:
-            value[key] = float(item)
-        elif kind is list or kind is dict:
-            _settle(item, depth + 1)
+    for key, item in value.items() if kind is dict else enumerate(value):
+        if type(item) in _UNSETTLED:
+            value[key] = _settled(item, depth + 1)
     return value
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> Json:
-    value = dict(pairs)
-    if len(value) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise Refused(f"the key {key!r} appears twice; remove one")
-    return value
-
-
-def _constant(word: str) -> str | None:
-    # NaN is how pandas and Python write a missing value.
-    return None if word == "NaN" else word
-
-
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=_unique_keys, parse_int=read_integer, parse_float=read_decimal, parse_constant=_constant
-)

@@ -8,14 +8,14 @@ import orjson
 
 from ...schemas.base import Json
 from ...schemas.errors import InputError
-from .csv_file import csv_rows
 from .files import LineError, naming
 from .json_file import json_rows
 from .limits import MAX_ROW_SIZE, TOO_LARGE
 from .names import KnownNames
 
 TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
-ENDINGS = (".jsonl", ".ndjson", ".json", ".yaml", ".yml", *TABLE_ENDINGS)
+JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
+ENDINGS = (*JSON_ENDINGS, ".yaml", ".yml", *TABLE_ENDINGS)
 
 
 def read_rows(
@@ -29,11 +29,16 @@ def read_rows(
     known_names = KnownNames(known)
     keys: list[str] = []
     names: list[str] = []
+    ending = path.suffix.lower()
+    is_json = ending in JSON_ENDINGS  # whose reader sees the size of each row's text
     with naming(path):
-        for line, row in _read_format(path, encoding, known_names):
+        for line, row in raw_rows(path, ending, encoding, known_names):
+            if isinstance(row, LineError):
+                raise row
             if type(row) is not dict:
                 raise LineError(line, 'the row has no named fields; write it as {"input": "..."}')
-            _check_storable(row, line)
+            if not is_json and len(orjson.dumps(row)) > MAX_ROW_SIZE:
+                raise LineError(line, TOO_LARGE)
             if list(row) != keys:  # most rows have the keys of the one before
                 keys = list(row)
                 names = _resolve(keys, known_names, line)
@@ -41,12 +46,17 @@ def read_rows(
                 yield line, row if names == keys else dict(zip(names, row.values(), strict=True))
 
 
-def _read_format(path: Path, encoding: str, known: KnownNames) -> Iterator[tuple[int, Any]]:
-    match path.suffix.lower():
-        case ".jsonl" | ".ndjson" | ".json":
-            return json_rows(path, encoding)
+def raw_rows(
+    path: Path, ending: str, encoding: str, known: KnownNames, errors: str = "strict"
+) -> Iterator[tuple[int, Any]]:
+    """Unchecked, and with a LineError in place of a table's bad row. A reader is imported when it is needed."""
+    if ending in JSON_ENDINGS:
+        return json_rows(path, encoding)
+    match ending:
         case ".csv" | ".tsv":
-            return csv_rows(path, encoding, known)
+            from .csv_file import csv_rows
+
+            return csv_rows(path, encoding, known, errors)
         case ".yaml" | ".yml":
             from .yaml_file import yaml_rows
 
@@ -61,17 +71,6 @@ def _read_format(path: Path, encoding: str, known: KnownNames) -> Iterator[tuple
             return parquet_rows(path)
         case _:
             raise InputError(f"{path}: the ending gives no known format; save it as {', '.join(ENDINGS)}")
-
-
-def _check_storable(row: Json, line: int) -> None:
-    try:
-        size = len(orjson.dumps(row))
-    except orjson.JSONEncodeError:  # the readers have dealt with every other cause
-        raise LineError(
-            line, "text holds half of a surrogate pair, such as \\ud83d; complete or remove it"
-        ) from None
-    if size > MAX_ROW_SIZE:
-        raise LineError(line, TOO_LARGE)
 
 
 def _resolve(keys: list[str], known: KnownNames, line: int) -> list[str]:

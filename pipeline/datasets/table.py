@@ -8,7 +8,7 @@ from ...schemas.base import Json
 from .files import LineError
 from .names import KnownNames
 
-HEADER_SEARCH_ROWS = 30
+_HEADER_SEARCH_ROWS = 30
 
 Record = tuple[int, list[str]]
 
@@ -27,7 +27,7 @@ def is_blank(cells: list[str]) -> bool:
 def find_header(records: Iterable[Record], known: KnownNames) -> Header | None:
     """The first row with known names; failing that, the first with more cells than a title has."""
     best = None
-    for line, cells in islice((record for record in records if not is_blank(record[1])), HEADER_SEARCH_ROWS):
+    for line, cells in islice((record for record in records if not is_blank(record[1])), _HEADER_SEARCH_ROWS):
         row = Header(line, cells, known.count(cells), sum(1 for cell in cells if cell.strip()))
         if best is None or _displaces(row, best):
             best = row
@@ -44,7 +44,9 @@ def _displaces(row: Header, above: Header) -> bool:
     return above.filled == 1 and row.filled > 1
 
 
-def table_rows(records: Iterable[Record], header: Header) -> Iterator[tuple[int, Json]]:
+def table_rows(
+    records: Iterable[Record | LineError], header: Header
+) -> Iterator[tuple[int, Json | LineError]]:
     """The records under the header, by column name. One that ends early has empty cells."""
     names = [cell.strip() for cell in header.cells]
     for index, name in enumerate(names):
@@ -52,16 +54,20 @@ def table_rows(records: Iterable[Record], header: Header) -> Iterator[tuple[int,
             raise LineError(header.line, f"two columns are named {name!r}; rename or remove one")
     # A first column with no name is the row index that pandas and R write.
     unnamed = [index for index, name in enumerate(names) if index and not name]
-    for line, cells in records:
+    for record in records:
+        if isinstance(record, LineError):
+            yield record.line, record
+            continue
+        line, cells = record
         if line <= header.line or is_blank(cells):
             continue
-        if cells == header.cells and header.filled > 1:
-            raise LineError(line, "the header appears again; remove this row")
         cells += [""] * (len(names) - len(cells))
-        for index in (*unnamed, *range(len(names), len(cells))):
-            if cells[index].strip():
-                problem = f"column {index + 1} has a value but no name on line {header.line}"
-                raise LineError(line, f"{problem}; name the column or clear the cell")
-        row = dict(zip(names, cells, strict=False))
-        row.pop("", None)
-        yield line, row
+        if cells == header.cells and header.filled > 1:
+            yield line, LineError(line, "the header appears again; remove this row")
+        elif stray := [index for index in (*unnamed, *range(len(names), len(cells))) if cells[index].strip()]:
+            problem = f"column {stray[0] + 1} has a value but no name on line {header.line}"
+            yield line, LineError(line, f"{problem}; name the column or clear the cell")
+        else:
+            row = dict(zip(names, cells, strict=False))
+            row.pop("", None)
+            yield line, row

@@ -25,7 +25,7 @@ _PADDED = re.compile(r"(0+)(?:\.(0+))?(%?)")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
 
-def xlsx_rows(path: Path, known: KnownNames) -> Iterator[tuple[int, Json]]:
+def xlsx_rows(path: Path, known: KnownNames) -> Iterator[tuple[int, Json | LineError]]:
     try:
         # openpyxl shows a cell's value or its formula, never both.
         with _open(path, values=True) as values, _open(path, values=False) as formulas:

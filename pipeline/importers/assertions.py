@@ -15,12 +15,13 @@ from ...schemas.errors import InputError, choices
 from ...workers.checks.structure import ValidJson
 from ...workers.kinds import make_scorer
 from ...workers.templates import fields_used, render
+from ..datasets.files import read_text
 from .dialects import as_jinja, as_python_pattern, literal, split_at_commas
 from .prompts import may_be_absent
 from .providers import Provider, Providers
 from .scripts import Scripts
 from .sheets import ASSERTION_TYPES
-from .sources import DATA_ENDINGS, FILE, Loss, Node, read_data, read_text, unused
+from .sources import DATA_ENDINGS, FILE, Loss, Node, read_data, unused
 from .tests import Test
 
 _KEYS = ("type", "value", "threshold", "weight", "metric", "provider", "config", "assert", "description")

@@ -16,8 +16,9 @@ from ...schemas.messages import is_conversation
 from ...schemas.validation import validate
 from ...workers.targets.prompted import Prompted
 from ...workers.templates import strings_in
+from ..datasets.files import read_text
 from .dialects import as_jinja
-from .sources import FILE, Loss, Node, matching, noting, read_data, read_text
+from .sources import FILE, Loss, Node, matching, noting, read_data
 
 _PATH = re.compile(r"[^\n{]*\.(txt|md|j2|jsonl?|ya?ml|csv|py|[cm]?[jt]s|sh|rb)(:\w+)?")
 _ELSEWHERE = ("exec:", "langfuse://", "portkey://", "helicone://")
@@ -70,7 +71,7 @@ def _texts(raw: str, folder: Path) -> Iterator[tuple[str, str]]:
     for path in matching(folder, raw):
         match path.suffix.lower():
             case ".txt":
-                parts = _SEPARATOR.split(read_text(path).replace("\r\n", "\n"))
+                parts = _SEPARATOR.split(read_text(path))
                 yield from ((path.stem, part.strip()) for part in parts if part.strip())
             case ".md" | ".j2" | ".json":
                 yield path.stem, read_text(path)

@@ -7,7 +7,8 @@ import textwrap
 from pathlib import Path
 
 from ...schemas.errors import InputError
-from .sources import FILE, read_text
+from ..datasets.files import read_text
+from .sources import FILE
 
 _CONTEXT_KEY = re.compile(r"""\bcontext\s*(?:\[|\.get\()\s*["'](\w+)""")
 

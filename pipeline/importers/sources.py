@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...schemas.base import Json
 from ...schemas.errors import InputError, Location, choices
-from ..datasets.files import naming, open_text
+from ..datasets.files import read_text
 from ..datasets.json_file import Refused, parse_json
 from ..datasets.typed_numbers import TypedNumber
 from ..datasets.yaml_file import YamlDocument, read_yaml
@@ -106,11 +106,6 @@ def matching(folder: Path, reference: str) -> list[Path]:
     if found := sorted(glob.glob(name, root_dir=folder, recursive=True)):  # noqa: PTH207 (it may be absolute)
         return [folder / one for one in found]
     raise InputError(f"no file matches {name}")
-
-
-def read_text(path: Path) -> str:
-    with naming(path), open_text(path, "utf-8", fix="save it as UTF-8") as stream:
-        return stream.read()
 
 
 def read_data(path: Path) -> Node:

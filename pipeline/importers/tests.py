@@ -14,10 +14,11 @@ from jinja2 import TemplateError
 from ...schemas.base import Json, as_text
 from ...schemas.errors import InputError
 from ...workers.templates import is_template, render
+from ..datasets.files import read_text
 from ..datasets.rows import read_rows
 from .dialects import as_jinja
 from .sheets import row_as_test
-from .sources import FILE, Loss, Node, as_in_javascript, followed, matching, noting, read_data, read_text
+from .sources import FILE, Loss, Node, as_in_javascript, followed, matching, noting, read_data
 
 _KEYS = ("description", "vars", "assert", "threshold", "options", "metadata")
 _LACKING = ("provider", "providers", "prompts", "providerOutput", "assertScoringFunction")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...schemas.sampling import Unusable
+from ...schemas.sample_report import Unusable
 
 _PLACES_NAMED = 20
 
@@ -23,8 +23,6 @@ class Rejects:
         return sorted(self._by_reason.values(), key=lambda entry: -entry.count)
 
 
-def describe(entry: Unusable) -> str:
-    more = entry.count - len(entry.places)
-    return f"{entry.reason} ({entry.count:,}): {', '.join(entry.places)}" + (
-        f" and {more:,} more" if more else ""
-    )
+def describe(entry: Unusable, most_places: int = 3) -> str:
+    more = f" and {entry.count - most_places:,} more" if entry.count > most_places else ""
+    return f"{entry.reason} ({entry.count:,}): {', '.join(entry.places[:most_places])}{more}"

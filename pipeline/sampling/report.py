@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ...schemas.sampling import SampleReport
+from ...schemas.sample_report import SampleReport
 from ..reports.wording import one_line
 from .rejects import describe
 
@@ -25,7 +25,7 @@ def report_lines(report: SampleReport, out: Path) -> Iterator[str]:
     }
     yield f"Left out: {_counts(left_out)}"
     for entry in report.unusable:
-        yield "  " + one_line(describe(entry))
+        yield "  " + one_line(describe(entry, len(entry.places)))
     if report.skipped_languages:
         yield f"Cases skipped for their language: {_counts(report.skipped_languages)}"
 

@@ -11,7 +11,8 @@ import orjson
 
 from ...schemas.base import Json, digest
 from ...schemas.errors import FieldError, InputError
-from ...schemas.sampling import SampleReport, Sampling, StratumSize
+from ...schemas.sample_report import SampleReport, StratumSize
+from ...schemas.sampling import Sampling
 from ...workers.privacy.masking import Masked, Masker
 from ...workers.privacy.patterns import find_private
 from ..datasets.fields import read_tags
@@ -90,10 +91,12 @@ def draw_sample(settings: Sampling, now: datetime, folder: Path = Path()) -> Sam
 
 
 def _check_found(scan: Scan, census: Census) -> None:
-    unusable = scan.rejects.listed()
     if not census.requests:
-        causes = [describe(entry.model_copy(update={"places": entry.places[:3]})) for entry in unusable]
-        fix = "check `format` and `encoding`, or map the log's fields, as in --column input=question"
+        unusable = scan.rejects.listed()
+        causes = list(map(describe, unusable))
+        missing = {"no timestamp": "timestamp=time", "no output": "output=answer"}
+        column = missing.get(unusable[0].reason if unusable else "", "input=question")
+        fix = f"check `format` and `encoding`, or map the log's fields, as in --column {column}"
         if census.outside_window:
             causes.insert(0, f"outside the window ({census.outside_window:,})")
             fix = "widen the window"

@@ -17,7 +17,6 @@ from ...workers.kinds import scorer_kinds
 from ...workers.plan import Plan, Step
 from ...workers.templates import fields_used
 from ..datasets.cases import Row, read_cases
-from ..sampling.dataset import drawn_rows, with_traffic
 from ..store.intake import Entry
 
 _LENGTH_BOUNDS = (100, 500, 2000, 10_000)
@@ -82,6 +81,8 @@ def _rows(plan: Plan, name: str, folder: Path) -> Iterable[Row]:
         return read_cases(dataset, folder, uses=uses, outputs=plan.output_fields, tags=tags)
     if selection.limit and not selection.tags:  # a sample's first cases would be only its first hours
         settings = settings.model_copy(update={"size": min(settings.size, selection.limit)})
+    from ..sampling.dataset import drawn_rows
+
     with at("datasets", name, "sample"):
         rows, left_out = drawn_rows(settings, folder, uses=uses, outputs=plan.output_fields)
     if left_out:
@@ -110,7 +111,11 @@ def case_profile(plan: Plan, dataset: str, case: Case, place: str, *, rehearse: 
         if rehearse:
             plan.rehearse(case, steps)
         profile = _profile(plan, dataset, case, steps)
-        return with_traffic(profile, case) if is_sampled(case) else profile
+        if not is_sampled(case):
+            return profile
+        from ..sampling.traffic import with_traffic
+
+        return with_traffic(profile, case)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
 

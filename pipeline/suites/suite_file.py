@@ -10,7 +10,7 @@ from ...schemas.errors import FieldError, InputError
 from ...schemas.suite import Suite
 from ...schemas.validation import at, validate
 from ...workers.checks.values import is_blank
-from ..datasets.files import naming, open_text
+from ..datasets.files import read_text
 from ..datasets.typed_numbers import as_settings
 from ..datasets.yaml_file import read_yaml
 from .references import check_references
@@ -74,13 +74,8 @@ class SuiteFile:
 
 
 def _read(path: Path, key: Any) -> Any:
-    if key in _DATA_FILE_KEYS:
-        content = as_settings(read_yaml(path).data, key)
-    else:
-        with naming(path), open_text(path, "utf-8", fix="save it as UTF-8") as stream:
-            content = stream.read().replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
-        if "\0" in content:
-            raise InputError(f"{path}: is not utf-8 text; save it as UTF-8")
+    is_data = key in _DATA_FILE_KEYS
+    content = as_settings(read_yaml(path).data, key) if is_data else read_text(path).rstrip("\n")
     if is_blank(content):
         raise InputError(f"{path}: is empty; fill it in")
     return content

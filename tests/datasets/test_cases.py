@@ -143,7 +143,7 @@ def test_lists_survive_a_table(read, items):
         ("a.jsonl:1: scorers.a: is not an object", {"scorers": {"a": "contains"}}),
         ("a.csv:2: tags: not valid JSON", table(tags="['a', 'b']")),
         ("a.csv:2: input: not valid JSON", table(input='[{"role": "user"')),
-        ("a.csv:2: context: holds half of a surrogate", table(context='["\\ud83d"]')),
+        ("a.csv:2: context: text holds half of a surrogate", table(context='["\\ud83d"]')),
         ("a.csv:3: input: is empty", "id,input,expected\n1,q,5\nTotal,,5"),
         ("a.csv:2: input: is empty", "question,expected\n,USD\nq,5"),
         ("a.csv: holds no case", "id,input\n"),

@@ -85,7 +85,7 @@ def test_another_encoding_is_a_setting(read):
 
 
 def test_awkward_json_values(read):
-    big = "9" * 5000
+    big = "9" * 50
     [(_, row)] = read("a.jsonl", f'{{"a": NaN, "b": [{big}, 1e999, 10.50], "c": "\\u0000\\ud83d\\ude00"}}')
     assert row == {"a": None, "b": [big, "1e999", 10.5], "c": "\0😀"}
 
@@ -102,6 +102,8 @@ REFUSED = {
     "a.jsonl:2: the key 'a' appears twice": '{"a": 1}\n{"a": 1, "a": 2}',
     "a.jsonl:2: not valid JSON": '{"a": 1}\n{"a": 1\n{"a": 1}',
     "a.jsonl:1: text holds half of a surrogate": '{"a": "\\ud83d"}',
+    "a.jsonl:1: a number has too many digits": '{"a": %s}' % ("9" * 5000),
+    "a.jsonl:3: the key 'b' appears twice": '{"a": 1}\r\r{"a": [{"b": 1,\r"b": 2}]}',
     "a.jsonl:1: the row has no named fields": '"text"',
     "a.jsonl:1: lists and objects are nested": '{"a":' + "[" * 64 + "]" * 64 + "}",
     "b.jsonl:1: lists and objects are nested": '{"a":' * 100_000,

@@ -129,6 +129,34 @@ def test_every_file_type_gives_the_same_case(project, sample, ending, zipped):
     assert [entry["places"] for entry in report["unusable"]] == ([[f"{path}:2"]] if ending == "csv" else [])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932"])
+@pytest.mark.parametrize("layout", ["\n", "\r\n", "\r", "a list"])
+def test_json_logs_as_people_save_them(project, sample, monkeypatch, encoding, layout):
+    monkeypatch.setattr("evalfleet.pipeline.sampling.log_files._BLOCK_SIZE", 300)
+    rows = [row(n, n, input=f"質問{n}", cost=0.5) for n in range(30)]
+    project.write("clean.jsonl", rows)
+    lines = [json.dumps(one, ensure_ascii=False).replace("0.5", "0.50") for one in rows]
+    text = f"[{','.join(lines)}]" if layout == "a list" else layout.join(lines)
+    (project.folder / "saved.jsonl").write_bytes(text.encode(encoding))
+    assert sample("saved.jsonl", "--encoding", encoding, size=9) == sample("clean.jsonl", size=9)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "line"),
+    [
+        ("log.csv", b"timestamp,input,output\n", b"2026-03-02,%s,a\n"),
+        ("log.jsonl", b"\n", b'{"timestamp": "2026-03-02", "input": "%s", "output": "a"}\n'),
+    ],
+)
+def test_bad_bytes_cost_one_row(project, sample, name, header, line):
+    (project.folder / name).write_bytes(header + line % b"caf\xe9" + line % b"tea")
+    [case], report = sample(name)
+    assert case["input"] == "tea"
+    assert report["unusable"] == [
+        {"reason": "not text in the given `encoding`", "count": 1, "places": [f"{name}:2"]}
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -147,7 +175,7 @@ def test_every_file_type_gives_the_same_case(project, sample, ending, zipped):
 )
 def test_bad_input_writes_nothing(project, arguments, message):
     log = project.write("log.jsonl", [row(1)])
-    project.write("bad.json", "[ann@example.com]")
+    project.write("bad.json", "[{ann@example.com}]")
     (project.folder / "cut.jsonl.gz").write_bytes(gzip.compress(log.read_bytes())[:-9])
     done = project.cli("sample", "--size", 5, "--out", "s.jsonl", "--patterns-only", *arguments)
     assert done.code == 2 and message in done.err and "ann@" not in done.err
