@@ -15,11 +15,12 @@ from statistics import fmean
 from click.testing import CliRunner
 
 from evalfleet.pipeline.aggregator.gates import decide_gates
-from evalfleet.pipeline.aggregator.tally import tallied
+from evalfleet.pipeline.aggregator.tally import Tallies
 from evalfleet.pipeline.cli import evalfleet
 from evalfleet.pipeline.simulator import Answer, Simulator
 from evalfleet.schemas.outcome import Marks, Pattern
 from evalfleet.schemas.run import RunSpec
+from evalfleet.schemas.table import tables_of
 from evalfleet.schemas.work import Profile
 
 JUDGES = {"cheap": "openai:cheap", "strong": "openai:strong"}
@@ -125,7 +126,7 @@ def false_alarms(cases_per_segment, draws, rate=0.5, segments=20):
             for segment in range(segments)
             for kind, times in Counter(rng.choices(range(4), weights, k=cases_per_segment)).items()
         )
-        failed += decide_gates(spec, tallied(spec, patterns), None)[0].status == "failed"
+        failed += decide_gates(spec, Tallies(spec, tables_of(patterns)), None)[0].status == "failed"
     return failed / draws
 
 

@@ -6,13 +6,14 @@ from random import Random
 
 from evalfleet.pipeline.aggregator.regressions import weekly_decision
 from evalfleet.pipeline.aggregator.scopes import Where
-from evalfleet.pipeline.aggregator.tally import tallied
+from evalfleet.pipeline.aggregator.tally import Tallies
 from evalfleet.pipeline.aggregator.trends import Contrast
 from evalfleet.pipeline.aggregator.weeks import Earlier, Reference
 from evalfleet.pipeline.statistics.weighted import weighted_rate
 from evalfleet.schemas.gate import Gate
 from evalfleet.schemas.outcome import Marks, Pattern
 from evalfleet.schemas.run import RunSpec
+from evalfleet.schemas.table import tables_of
 from evalfleet.schemas.work import Profile
 
 SPEC = RunSpec.model_validate({"suite": {"name": "s", "datasets": {"d": "d"}, "targets": {"t": {}}}})
@@ -34,7 +35,7 @@ def week(rng, cases, traffic):
         profile = Profile("d", (), (), parts, weight=share / size, stratum=parts)
         for status, n in Counter(rng.choices(("pass", "fail"), (chance, 1 - chance), k=size)).items():
             patterns.append(Pattern(profile, {"t": [Marks(status, {})]}, [0] * n))
-    return tallied(SPEC, patterns)
+    return Tallies(SPEC, tables_of(patterns))
 
 
 def weekly(cases, rate, draws, **change):

@@ -1,7 +1,13 @@
-"""A case's results without their text: small enough to aggregate by the million."""
+"""A case's results without their text: small enough to aggregate by the million.
 
+As stored, an outcome is two lines of JSON. The first names its trials and their scores, and is the same for most
+cases of a run. The second holds its cells: a status and a length for each trial, and after them a status, a value
+and a note for each of its scores. A profile is split in the same way. So table.py can read many at once.
+"""
+
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import orjson
 
@@ -9,8 +15,9 @@ from .judges import Confidence, Tier
 from .trial import Score, Status, Trial
 from .work import Profile
 
-_MOST_EXACT_CASES = 20_000
-_UNSAMPLED_FIELDS = Profile._fields.index("weight")
+STATUSES: tuple[Status, ...] = get_args(Status)
+CODES = {status: code for code, status in enumerate(STATUSES)}
+PASS, FAIL, ERROR, SKIPPED = CODES["pass"], CODES["fail"], CODES["error"], CODES["skipped"]
 
 
 class Play(NamedTuple):
@@ -32,8 +39,6 @@ class Mark(NamedTuple):
     """The cheap judge's `verdict`, if it was sure of one."""
     escalated: bool = False
     """The strong judge was asked after the cheap one."""
-    length: int = 0
-    """Of a judged output, in doublings."""
     play: Play | None = None
 
     @property
@@ -54,7 +59,7 @@ Outcome = dict[str, list[Marks]]
 
 
 class Pattern(NamedTuple):
-    """Cases that came out alike, which most do."""
+    """Cases that came out alike."""
 
     profile: Profile
     outcome: Outcome | None
@@ -67,64 +72,98 @@ def game_name(scorer: str, rivals: list[str], rival: str) -> str:
     return scorer if rival == rivals[0] else f"{scorer}@{rival}"
 
 
-def scorer_of(name: str, mark: Mark) -> str:
-    return name.partition("@")[0] if mark.play else name
-
-
 def _verdict(status: Status, value: float | None, pairwise: bool) -> float | None:
     if status not in ("pass", "fail"):
         return None
     return value if pairwise else float(status == "pass")
 
 
-def _coarse(value: float | None, digits: int) -> float | None:
-    """Plain fractions stay exact. Other values are rounded, so that more cases come out alike."""
-    return value if not value or abs(value * 2520 % 1 - 0.5) > 0.5 - 1e-9 else round(value, digits)
+def encode_outcome(trials: list[Trial]) -> str:
+    return _encoded([(trial.target, trial, len(trial.output.text)) for trial in trials], _note)
 
 
-def _mark(score: Score, length: int, digits: int) -> tuple[object, ...]:
-    plain = (score.status, _coarse(score.value, digits), score.advisory)
-    game = score.game
+def encode_marks(outcome: Outcome) -> str:
+    trials = [(target, marks, 0) for target, repeats in outcome.items() for marks in repeats]
+    return _encoded(trials, lambda mark: orjson.dumps(mark[3:], default=tuple).decode())
+
+
+def _encoded(trials: Iterable[tuple[str, Trial | Marks, int]], note: Callable[[Any], str]) -> str:
+    layout: list[tuple[str, dict[str, int]]] = []
+    cells: list[object] = []
+    for target, trial, length in trials:
+        advisory, length_at = {}, len(cells) + 1
+        cells += (CODES[trial.status], 0)
+        for name, score in trial.scores.items():
+            advisory[name] = +score.advisory
+            if score.tier:  # only a judge could be swayed by length
+                cells[length_at] = length.bit_length()
+            cells += (CODES[score.status], score.value, note(score) if score.tier or score.advisory else "")
+        layout.append((target, advisory))
+    return (orjson.dumps(layout) + b"\n" + orjson.dumps(cells)[1:-1]).decode()
+
+
+def _note(score: Score) -> str:
+    """The fields of a `Mark` from `tier` on."""
+    game, cheap = score.game, score if score.tier == "cheap" else score.cheap
     if not (score.tier or game):
-        return plain
-    cheap = score if score.tier == "cheap" else score.cheap
+        return ""
     sure = _verdict(cheap.status, cheap.value, bool(game)) if cheap and cheap.confidence != "low" else None
     play = game and (game.against, game.longer, game.picks, game.first_picks)
-    return (*plain, score.tier, score.confidence, sure, bool(score.cheap), length.bit_length(), play)
+    return orjson.dumps((score.tier, score.confidence, sure, bool(score.cheap), play)).decode()
 
 
-def encode_outcome(trials: list[Trial], cases: int = 1) -> str:
-    """In a run of many `cases` values are rounded harder, and the rounding averages out."""
-    digits = 9 if cases <= _MOST_EXACT_CASES else 2
-    outcome: dict[str, list[object]] = {}
-    for trial in trials:
-        length = len(trial.output.text)
-        marks = {name: _mark(score, length, digits) for name, score in trial.scores.items()}
-        outcome.setdefault(trial.target, []).append((trial.status, marks))
-    return orjson.dumps(outcome).decode()
+@lru_cache(maxsize=4096)
+def _noted(note: str) -> tuple[Any, ...]:
+    *judging, play = orjson.loads(note or "[null, null, null, false, null]")
+    return *judging, play and Play(*play)
 
 
-def _decoded(mark: list[Any]) -> Mark:
-    if isinstance(mark[-1], list):
-        mark[-1] = Play(*mark[-1])
-    return Mark(*mark)
+def decode_mark(advisory: bool, status: int, value: float | None, note: str) -> Mark:
+    return Mark._make((STATUSES[status], value, advisory, *_noted(note)))
+
+
+@lru_cache(maxsize=256)
+def decode_layout(text: str) -> list[tuple[str, int, dict[str, tuple[int, bool]]]]:
+    """Each trial's target and first cell, and for each of its scores the first cell and whether it is advisory."""
+    layout, at = [], 0
+    for target, scores in orjson.loads(text):
+        places = {name: (at + 2 + 3 * n, bool(advisory)) for n, (name, advisory) in enumerate(scores.items())}
+        layout.append((target, at, places))
+        at += 2 + 3 * len(scores)
+    return layout
 
 
 def decode_outcome(text: str) -> Outcome:
-    return {
-        target: [
-            Marks(status, {name: _decoded(mark) for name, mark in marks.items()}) for status, marks in trials
-        ]
-        for target, trials in orjson.loads(text).items()
-    }
+    layout, _, rest = text.partition("\n")
+    cells, outcome = orjson.loads(f"[{rest}]"), Outcome()
+    for target, first, places in decode_layout(layout):
+        scores = {
+            name: decode_mark(advisory, cells[at], cells[at + 1], cells[at + 2])
+            for name, (at, advisory) in places.items()
+        }
+        outcome.setdefault(target, []).append(Marks(STATUSES[cells[first]], scores))
+    return outcome
 
 
 def encode_profile(profile: Profile) -> str:
-    return orjson.dumps(tuple(profile) if profile.weight else profile[:_UNSAMPLED_FIELDS]).decode()
+    kind = (profile.dataset, profile.scorers, profile.judged, profile.pairwise, bool(profile.weight))
+    drawn = (profile.weight, profile.stratum, profile.feedback) if profile.weight else None
+    return (orjson.dumps(kind) + b"\n" + orjson.dumps((profile.tags, profile.segments, drawn))).decode()
 
 
 @lru_cache(maxsize=4096)
 def decode_profile(text: str, strong: str | None = None) -> Profile:
-    parts: list[Any] = [tuple(part) if isinstance(part, list) else part for part in orjson.loads(text)]
-    profile = Profile(*parts)
-    return profile._replace(strong=tuple(orjson.loads(strong).items())) if strong else profile
+    (dataset, scorers, judged, pairwise, _), (tags, segments, drawn) = map(orjson.loads, text.split("\n"))
+    weight, stratum, feedback = drawn or (0, (), ())
+    return Profile(
+        dataset=dataset,
+        tags=tuple(tags),
+        scorers=tuple(scorers),
+        segments=tuple(segments),
+        judged=tuple(judged),
+        pairwise=tuple(pairwise),
+        strong=tuple(orjson.loads(strong).items()) if strong else (),
+        weight=weight,
+        stratum=tuple(stratum),
+        feedback=tuple(feedback),
+    )

@@ -1,21 +1,23 @@
 """Decides whether the cheap judge's confident verdicts may stand."""
 
 from collections import Counter, defaultdict
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...schemas.judges import Cause
-from ...schemas.outcome import Mark, Marks, Pattern, scorer_of
+from ...schemas.outcome import ERROR, Mark, game_name
 from ...schemas.run import RunSpec
-from ...schemas.trial import status_of
-from ...schemas.work import Profile
+from ...schemas.table import Column, Table, Trials, combined_statuses, taken
+from .counts import Tally
 from .gates import Demand, decide, decide_weekly, demands
-from .groups import Group, GroupKey, is_unchecked, members
-from .scopes import Measure, Side, Where, gate_scopes, measures
-from .tally import Tallies, Tally
-from .weeks import Reference, Weeks, sampled_patterns
+from .groups import Group, GroupKey, alike, columns_of, is_unchecked
+from .scopes import Measure, Side, Where, column_of, gate_scopes, measures
+from .tally import Tallies
+from .weeks import Reference, Weeks, sampled_tables
 
+_SETTLED = "settled"
 _Stake = tuple[tuple[str, float], ...]
 """The unchecked verdicts, by scorer, on which alone a trial's result rests."""
 
@@ -33,19 +35,15 @@ class Audits:
         self.groups: defaultdict[GroupKey, Group] = defaultdict(Group)
         self._spec, self._settings, self._rivals = spec, spec.suite.judges.auditing, spec.rivals
         self._stakes: defaultdict[tuple[Side, Where], Counter[_Stake]] = defaultdict(Counter)
-        self._gated = lru_cache(maxsize=4096)(self._gated_of)
 
-    def add(self, pattern: Pattern) -> None:
-        profile, times = pattern.profile, len(pattern.positions)
-        for key, marks, cause in members(pattern):
-            self.groups[key].add(marks, cause, times)
-            self.groups[key].pairwise = key[1] in profile.pairwise
-        for measure, where in self._gated(profile) if self._settings and profile.judged else ():
-            for target, trials in (pattern.outcome or {}).items():
-                for trial in trials:
-                    for side, marks in self._deciding(measure, target, trial):
-                        if stake := _stake(marks):
-                            self._stakes[side, where][stake] += times
+    def add(self, table: Table) -> None:
+        for scorer in table.judged:
+            group = self.groups[table.dataset, scorer]
+            group.pairwise = scorer in table.pairwise
+            for marks, cause, rows in alike(table, scorer):
+                group.add(marks, cause, len(rows))
+        for measure in measures(self._spec.suite, table) if self._settings and table.judged else ():
+            self._add_stakes(table, measure)
 
     def orders(self, tallies: Tallies, weeks: Weeks) -> dict[GroupKey, Order]:
         """What the strong judge has yet to be given."""
@@ -113,8 +111,8 @@ class Audits:
         shift = trials = 0
         for week in reference.weeks:
             audits = Audits(week.tallies.spec)
-            for pattern in sampled_patterns(week.results):
-                audits.add(pattern)
+            for table in sampled_tables(week.results):
+                audits.add(table)
             shift += audits._shift((week.target, None), where)
             trials += sum(week.tallies.rates.get((week.target, where), Tally()).total)
         usual = shift / trials * sum(tallies.rates[target, where].total) if trials else 0
@@ -129,44 +127,50 @@ class Audits:
             for stake, times in sorted(self._stakes.get((side, where), {}).items())
         )
 
-    def _gated_of(self, profile: Profile) -> set[tuple[Measure, Where]]:
-        suite = self._spec.suite
-        return {
-            (measure, where)
-            for measure in measures(suite, profile)
-            for _, where in gate_scopes(suite, profile, measure)
-        }
+    def _add_stakes(self, table: Table, measure: Measure) -> None:
+        places = {where: rows for _, where, rows in gate_scopes(self._spec.suite, table, measure)}
+        for target, repeats in table.targets.items() if places else ():
+            for trials in repeats:
+                for side, columns in self._deciding(measure, target, trials):
+                    parts = list(zip(*map(_parts, columns.values()), strict=True))
+                    for where, rows in places.items() if parts else ():
+                        for found, times in Counter(taken(parts, rows)).items():
+                            if _SETTLED not in found and (stake := _stake(columns, found)):
+                                self._stakes[side, where][stake] += times
 
-    def _deciding(self, measure: Measure, target: str, trial: Marks) -> list[tuple[Side, dict[str, Mark]]]:
+    def _deciding(
+        self, measure: Measure, target: str, trials: Trials
+    ) -> list[tuple[Side, dict[str, Column]]]:
         if not measure.pairwise:
-            return [((target, None), measure.marks(trial))]
-        rivals = self._rivals.get(target, [])
+            return [((target, None), measure.deciding(trials))]
+        rivals, scorer = self._rivals.get(target, []), measure.scorer or ""
         return [
-            ((target, name), {measure.scorer or "": measure.game(trial, rivals, name)}) for name in rivals
+            ((target, one), {scorer: column_of(trials, game_name(scorer, rivals, one))}) for one in rivals
         ]
 
 
-def _stake(marks: dict[str, Mark]) -> _Stake:
-    if any(mark.status in ("fail", "error") and not is_unchecked(mark) for mark in marks.values()):
-        return ()
-    return tuple((name, mark.cheap or 0.0) for name, mark in marks.items() if is_unchecked(mark))
+def _parts(column: Column) -> Iterator[float | str | None]:
+    """An unchecked verdict; or that this score settles its trial, whatever the strong judge would say."""
+
+    def part(mark: Mark) -> float | str | None:
+        return mark.cheap if is_unchecked(mark) else _SETTLED if mark.status in ("fail", "error") else None
+
+    return map(cache(part), column.marks())
 
 
-def distrusted(pattern: Pattern, groups: set[GroupKey]) -> Pattern:
-    """With these groups' unchecked verdicts as errors."""
+def _stake(names: Iterable[str], parts: tuple[Any, ...]) -> _Stake:
+    return tuple((name, part) for name, part in zip(names, parts, strict=True) if part is not None)
 
-    def doubted(trial: Marks) -> Marks:
-        scores = {
-            name: mark._replace(status="error", value=None)
-            if is_unchecked(mark) and (pattern.profile.dataset, scorer_of(name, mark)) in groups
-            else mark
-            for name, mark in trial.scores.items()
-        }
-        if scores == trial.scores:
-            return trial
-        return Marks(status_of({mark.status for mark in scores.values() if not mark.advisory}), scores)
 
-    outcome = pattern.outcome and {
-        name: list(map(doubted, trials)) for name, trials in pattern.outcome.items()
-    }
-    return pattern._replace(outcome=outcome)
+def distrusted(table: Table, groups: set[GroupKey]) -> Table:
+    """Turns these groups' unchecked verdicts into errors."""
+    doubted = [scorer for scorer in table.judged if (table.dataset, scorer) in groups]
+    for scorer in doubted:
+        for _, column in columns_of(table, scorer):
+            for row, mark in enumerate(column.marks()):
+                if is_unchecked(mark):
+                    column.statuses[row], column.values[row] = ERROR, None
+    for repeats in table.targets.values() if doubted else ():
+        for trials in repeats:
+            trials.statuses[:] = combined_statuses(Measure().deciding(trials).values(), table.rows)
+    return table

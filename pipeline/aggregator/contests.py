@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from ...schemas.outcome import Mark, Pattern
+from ...schemas.outcome import Mark
 from ...schemas.run import RunSpec
 from ...schemas.summary import Contest, Rating
+from ...schemas.table import Table
 from ..statistics.intervals import ALPHA
 from ..statistics.paired import mcnemar
 from ..statistics.ratings import Game, bradley_terry
-from .groups import judged_marks
+from .groups import alike
 from .measures import difference
 from .scopes import Where
 from .tally import Tallies
@@ -23,14 +24,15 @@ class Contests:
         self._marks: defaultdict[tuple[str, str, str], Counter[Mark]] = defaultdict(Counter)
         self._games: defaultdict[str, Counter[tuple[Game, ...]]] = defaultdict(Counter)
 
-    def add(self, pattern: Pattern) -> None:
-        for scorer in pattern.profile.pairwise:
-            games: list[Game] = []
-            for (target, rival), mark in judged_marks(pattern, scorer):
-                self._marks[scorer, rival or "", target][mark] += len(pattern.positions)
-                if mark.verdict is not None:
-                    games.append((target, rival or "", mark.verdict))
-            self._games[scorer][tuple(sorted(games))] += len(pattern.positions)
+    def add(self, table: Table) -> None:
+        for scorer in table.pairwise:
+            for marks, _, rows in alike(table, scorer):
+                games: list[Game] = []
+                for (target, rival), mark in marks:
+                    self._marks[scorer, rival or "", target][mark] += len(rows)
+                    if mark.verdict is not None:
+                        games.append((target, rival or "", mark.verdict))
+                self._games[scorer][tuple(sorted(games))] += len(rows)
 
     def results(self, tallies: Tallies) -> Iterator[Contest]:
         for scorer in sorted(self._games):
@@ -49,8 +51,8 @@ class Contests:
                             wins=wins,
                             losses=losses,
                             ties=ties,
-                            errored=sum(ours.errored * n for (_, ours), n in pairs.items()) // 2,
-                            skipped=sum(ours.skipped * n for (_, ours), n in pairs.items()) // 2,
+                            errored=sum(ours.errored * n for (_, ours, _), n in pairs.items()) // 2,
+                            skipped=sum(ours.skipped * n for (_, ours, _), n in pairs.items()) // 2,
                             win_rate=net and (1 + net.difference) / 2,
                             interval=net and ((1 + net.interval[0]) / 2, (1 + net.interval[1]) / 2),
                             p_value=net and net.p_value,

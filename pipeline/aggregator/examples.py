@@ -1,22 +1,25 @@
 """Picks the few trials that say most about what went wrong."""
 
-from heapq import nsmallest
-from itertools import zip_longest
-from math import fsum
+from heapq import nlargest, nsmallest
+from itertools import islice, zip_longest
 from typing import Literal
 
 from ...schemas.base import as_text
-from ...schemas.outcome import Marks, Pattern
+from ...schemas.outcome import ERROR, FAIL, PASS
 from ...schemas.run import RunSpec
 from ...schemas.summary import Example
+from ...schemas.table import Rows, Table, Trials, grouped, taken
 from ..store.results import Results
+from .scopes import Measure
 
 Kind = Literal["regressed", "failed", "errored"]
 Pick = tuple[Kind, str, int, int]
 SHOWN = 5
 _FLAKY_SHOWN = 50
 _EXCERPT = 500
-_RANKS: dict[Kind, int] = {"regressed": 0, "failed": 1, "errored": 1}
+_Rank = tuple[bool, bool, float]
+_Trouble = tuple[Kind, str, str, tuple[str, ...]]
+"""With the target, the dataset and the scorers that caused it."""
 
 
 class Examples:
@@ -26,38 +29,59 @@ class Examples:
         self._targets, self._reference, self._pairs = spec.targets, spec.reference, spec.pairs
         # The baseline's failures hold no candidate back, unless a gate names it. Its errors can.
         self._excused = {spec.reference} - {gate.target for gate in spec.suite.gates or ()}
-        self._groups: dict[tuple[Kind, str, float, str, tuple[str, ...]], list[tuple[int, int]]] = {}
+        self._best: dict[_Rank, dict[_Trouble, list[Pick]]] = {}
 
-    def add(self, pattern: Pattern) -> None:
-        outcome = pattern.outcome or {}
-        for target in self._targets:
-            trials = outcome.get(target, [])
-            statuses = [trial.status for trial in trials]
-            trouble = "fail" if "fail" in statuses and target not in self._excused else "error"
-            if trouble not in statuses:
-                continue
-            repeat = statuses.index(trouble)
-            status, scores = trials[repeat]
-            before = [outcome.get(baseline) for baseline, candidate in self._pairs if candidate == target]
-            passed = [old for old in before if old and all(trial.status == "pass" for trial in old)]
-            kind: Kind = "errored" if status == "error" else "regressed" if passed else "failed"
-            drop = round(max(map(_mean, passed)) - _mean(trials), 3) if kind == "regressed" else 0
-            causes = tuple(
-                name for name, mark in scores.items() if mark.status == status and not mark.advisory
-            )
-            group = self._groups.setdefault((kind, target, drop, pattern.profile.dataset, causes), [])
-            if len(group) < SHOWN:
-                group += [(position, repeat) for position in pattern.positions[:SHOWN]]
+    def add(self, table: Table) -> None:
+        for target in filter(table.targets.get, self._targets):
+            statuses = list(zip(*[trials.statuses for trials in table.targets[target]], strict=True))
+            trouble = self._trouble(target)
+            troubled = [row for row, codes in enumerate(statuses) if trouble in codes or ERROR in codes]
+            failed = [row for row in troubled if FAIL in statuses[row]] if trouble == FAIL else []
+            drops = self._drops(table, target, failed)
+            for drop in nlargest(SHOWN, set(drops.values())):
+                rows = sorted(row for row, own in drops.items() if own == drop)
+                self._keep((target == self._reference, False, -drop), table, target, rows)
+            rows = [row for row in troubled if row not in drops]
+            self._keep((target == self._reference, True, 0), table, target, rows)
 
     def chosen(self, results: Results) -> list[Example]:
-        tiers: dict[tuple[bool, int, float], list[list[Pick]]] = {}
-        for (kind, target, drop, *_), group in self._groups.items():
-            rank = (target == self._reference, _RANKS[kind], -drop)
-            tiers.setdefault(rank, []).append([(kind, target, *found) for found in group])
-        order: list[Pick] = [
-            pick for rank in sorted(tiers) for turn in zip_longest(*tiers[rank]) for pick in turn if pick
-        ]
-        return [_example(results, *pick) for pick in order[:SHOWN]]
+        turns = (turn for _, tier in sorted(self._best.items()) for turn in zip_longest(*tier.values()))
+        picks = (pick for turn in turns for pick in turn if pick)
+        return [_example(results, *pick) for pick in islice(picks, SHOWN)]
+
+    def _trouble(self, target: str) -> int:
+        return ERROR if target in self._excused else FAIL
+
+    def _drops(self, table: Table, target: str, failed: Rows) -> dict[int, float]:
+        """How far the mean score fell, in the rows where a baseline passed."""
+        drops: dict[int, float] = {}
+        for baseline, candidate in self._pairs:
+            if candidate == target and (before := table.targets.get(baseline)):
+                rows = failed
+                for trials in before:
+                    rows = [row for row in rows if trials.statuses[row] == PASS]
+                means = zip(_means(before, rows), _means(table.targets[target], rows), strict=True)
+                for row, (old, new) in zip(rows, means, strict=True):
+                    drops[row] = max(drops.get(row, -1), round(old - new, 3))
+        return drops
+
+    def _keep(self, rank: _Rank, table: Table, target: str, rows: Rows) -> None:
+        ahead = (picks for other, tier in self._best.items() if other < rank for picks in tier.values())
+        if not rows or sum(map(len, ahead)) >= SHOWN:
+            return
+        tier, repeats = self._best.setdefault(rank, {}), table.targets[target]
+        columns = [one.statuses for trials in repeats for one in (trials, *trials.scores.values())]
+        for alike in grouped(zip(*[taken(column, rows) for column in columns], strict=True)).values():
+            if len(tier) == SHOWN:
+                break
+            first = rows[alike[0]]
+            codes = [trials.statuses[first] for trials in repeats]
+            repeat = codes.index(status := self._trouble(target) if FAIL in codes else ERROR)
+            deciding = Measure().deciding(repeats[repeat])
+            causes = tuple(name for name, column in deciding.items() if column.statuses[first] == status)
+            kind: Kind = "errored" if status == ERROR else "failed" if rank[1] else "regressed"
+            picks = tier.setdefault((kind, target, table.dataset, causes), [])
+            picks += [(kind, target, table.positions[rows[n]], repeat) for n in alike[: SHOWN - len(picks)]]
 
 
 class Flaky:
@@ -66,10 +90,12 @@ class Flaky:
     def __init__(self, spec: RunSpec) -> None:
         self._positions: dict[str, list[int]] = {name: [] for name in spec.targets if spec.suite.repeats > 1}
 
-    def add(self, pattern: Pattern) -> None:
+    def add(self, table: Table) -> None:
         for target, first in self._positions.items():
-            if pattern.outcome and {"pass", "fail"} <= {trial.status for trial in pattern.outcome[target]}:
-                first[:] = nsmallest(_FLAKY_SHOWN, first + pattern.positions[:_FLAKY_SHOWN])
+            if target in table.targets and (len(first) < _FLAKY_SHOWN or table.positions[0] < first[-1]):
+                cases = zip(table.positions, *[one.statuses for one in table.targets[target]], strict=True)
+                flaky = [position for position, *codes in cases if PASS in codes and FAIL in codes]
+                first[:] = nsmallest(_FLAKY_SHOWN, first + flaky)
 
     def named(self, results: Results) -> dict[str, list[str]]:
         return {
@@ -78,9 +104,14 @@ class Flaky:
         }
 
 
-def _mean(trials: list[Marks]) -> float:
-    values = [m.value for one in trials for m in one.scores.values() if not (m.advisory or m.value is None)]
-    return fsum(values) / len(values) if values else 0
+def _means(repeats: list[Trials], rows: Rows) -> list[float]:
+    columns = [taken(one.values, rows) for trials in repeats for one in Measure().deciding(trials).values()]
+    if not columns:
+        return [0] * len(rows)
+    return [
+        sum(filter(None, values)) / (len(values) - values.count(None) or 1)
+        for values in zip(*columns, strict=True)
+    ]
 
 
 def _example(results: Results, kind: Kind, target: str, position: int, repeat: int) -> Example:

@@ -13,10 +13,11 @@ from ...schemas.gate import Gate
 from ...schemas.run import RunSpec
 from ...schemas.summary import GateKind, GateResult
 from ..review.gating import kappa_decision, sign_off_decision
+from .counts import Counts, Drawn, Pairs, Tally
 from .measures import tested_segments
 from .regressions import ROUNDING, Decision, paired_decision, weekly_decision
 from .scopes import Side, Where, gates_of
-from .tally import Counts, Pairs, Tallies, Tally
+from .tally import Tallies
 from .trends import Contrast
 from .weeks import Reference, Weeks
 
@@ -153,11 +154,13 @@ def decide(demand: Demand, tallies: Tallies, repeats: int, shift: Shift = lambda
     pairs = tallies.pairs.get((baseline, target, where), Pairs())
     if demand.kind == "rate":
         games = Tally()
-        for (_, counts), times in pairs.items():
+        for (_, counts, weight), times in pairs.items():
             games.cases[counts] += times
+            if where.dataset in tallies.sampled:
+                games.drawn[Drawn("", (), weight, counts)] += times
         return _rate_decision(demand, games, 2 * ours)
     if gained := round((2 * ours if demand.pairwise else ours - sum(theirs)) / repeats):
-        pairs = pairs + Pairs({(_FAILED, _PASSED) if gained > 0 else (_PASSED, _FAILED): abs(gained)})
+        pairs = pairs + Pairs({(_FAILED, _PASSED, 1) if gained > 0 else (_PASSED, _FAILED, 1): abs(gained)})
     segments = {
         part.segment or "": tallies.pairs[baseline, target, part]
         for part in tested_segments(tallies, (baseline, target, where))

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...schemas.judges import AuditSettings, Cause
-from ...schemas.outcome import Mark, Pattern, scorer_of
+from ...schemas.outcome import Mark
+from ...schemas.table import Column, Table, grouped
 from .scopes import Side
 
 GroupKey = tuple[str, str]
@@ -104,18 +105,22 @@ def is_unchecked(mark: Mark) -> bool:
     return mark.tier == "cheap" and mark.cheap is not None
 
 
-def judged_marks(pattern: Pattern, scorer: str) -> list[tuple[Side, Mark]]:
-    return [
-        ((target, mark.play.against if mark.play else None), mark)
-        for target, trials in (pattern.outcome or {}).items()
-        for trial in trials
-        for name, mark in trial.scores.items()
-        if scorer_of(name, mark) == scorer
-    ]
+def columns_of(table: Table, scorer: str) -> Iterator[tuple[str, Column]]:
+    """A judged scorer's scores, each with its target. A pairwise one has a score for each rival."""
+    for target, repeats in table.targets.items():
+        for trials in repeats:
+            for name, column in trials.scores.items():
+                if name == scorer or (scorer in table.pairwise and name.startswith(f"{scorer}@")):
+                    yield target, column
 
 
-def members(pattern: Pattern) -> Iterator[tuple[GroupKey, list[tuple[Side, Mark]], Cause | None]]:
-    """The groups that a pattern's cases belong to, with their marks and their policy there."""
-    profile = pattern.profile
-    for scorer in profile.judged:
-        yield (profile.dataset, scorer), judged_marks(pattern, scorer), dict(profile.strong).get(scorer)
+def alike(table: Table, scorer: str) -> Iterator[tuple[list[tuple[Side, Mark]], Cause | None, list[int]]]:
+    """The rows that have the same marks from a judged scorer, and the same policy."""
+    columns = list(columns_of(table, scorer))
+    marks = [column.marks(values=scorer in table.pairwise) for _, column in columns]
+    for (cause, *found), rows in grouped(zip(table.causes(scorer), *marks, strict=True)).items():
+        sides = [
+            ((target, mark.play.against if mark.play else None), mark)
+            for (target, _), mark in zip(columns, found, strict=True)
+        ]
+        yield sides, cause, rows

@@ -3,23 +3,24 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from math import fsum
 
-from ...schemas.summary import Comparison, Rate, Reliability, ScoreChange
+from ...schemas.summary import Comparison, Rate, Reliability
+from ..statistics.changes import Changes
 from ..statistics.paired import Difference, holm, paired_difference
 from ..statistics.rates import clustered_standard_error, pass_all, pass_any, rate_interval
 from ..statistics.weighted import Estimate, weighted_rate
+from .counts import Counts, Pairs, Tally
 from .scopes import Where
-from .tally import Counts, Meeting, Pairs, Tallies, Tally
+from .tally import Meeting, Tallies
 
 Share = Callable[[Counts], float | None]
-Shares = Counter[tuple[float, float]]
+Shares = Counter[tuple[float, ...]]
 FEWEST_TESTABLE = 6  # cases; no change in fewer is significant
 _LARGEST_K = 10
 
 
 def rate(tally: Tally) -> Rate:
-    total, values = tally.total, tally.values
+    total = tally.total
     estimate = _traffic_rate(tally) if tally.drawn else None
     return Rate(
         total=sum(total),
@@ -27,8 +28,8 @@ def rate(tally: Tally) -> Rate:
         pass_rate=estimate.rate if estimate else total.share,
         interval=estimate.interval if estimate else rate_interval(_decided(tally)),
         weighted=bool(tally.drawn),
-        mean=round(fsum(value * n for value, n in values.items()) / values.total(), 12) if values else None,
-        minimum=min(values, default=None),
+        mean=round(tally.value_sum / tally.values, 12) if tally.values else None,
+        minimum=tally.minimum if tally.values else None,
     )
 
 
@@ -63,10 +64,10 @@ def _decided(tally: Tally) -> Counter[tuple[int, int]]:
 def shares(pairs: Pairs, baseline_share: Share, candidate_share: Share) -> Shares:
     """Paired by case: a case's repeats make one value."""
     found = Shares()
-    for (baseline, candidate), times in pairs.items():
+    for (baseline, candidate, weight), times in pairs.items():
         before, after = baseline_share(baseline), candidate_share(candidate)
         if before is not None and after is not None:
-            found[before, after] += times
+            found[before, after, weight] += times
     return found
 
 
@@ -75,7 +76,7 @@ def difference(pairs: Pairs) -> Difference | None:
 
 
 @lru_cache(maxsize=1024)
-def _difference(items: frozenset[tuple[tuple[float, float], int]]) -> Difference | None:
+def _difference(items: frozenset[tuple[tuple[float, ...], int]]) -> Difference | None:
     return paired_difference(dict(sorted(items)))
 
 
@@ -88,14 +89,23 @@ def comparison(tallies: Tallies, meeting: Meeting) -> Comparison:
         else dict.fromkeys(Difference._fields) | {"cases": 0, "improved": 0, "regressed": 0}
     )
     unpaired = pairs.total() - (found.cases if found else 0)
-    changes = tallies.changes.get(meeting, {})
-    graded = _difference(frozenset(((max(-by, 0), max(by, 0)), n) for by, n in changes.items()))
-    if graded and found and graded[:3] == found[:3] and abs(graded.difference - found.difference) < 1e-8:
-        graded = None
+    graded = _graded(tallies.changes[meeting], pairs) if meeting in tallies.changes else None
     return Comparison.model_validate(
         {"baseline": baseline, "candidate": candidate, "unpaired": unpaired, **where._asdict(), **figures}
-        | {"scores": graded and ScoreChange(**graded._asdict())}
+        | {"scores": graded and graded._asdict()}
     )
+
+
+def _graded(changes: Changes, pairs: Pairs) -> Difference | None:
+    """None where the scores say no more than the passes do. Like mean scores, it gives no case a weight."""
+    graded, passes = Counter[float](), Counter[float]()
+    for change, n in (counted := changes.counted()).items():
+        graded[round(change, 9)] += n
+    for (before, after, _), n in shares(pairs, lambda old: old.share, lambda new: new.share).items():
+        passes[round(after - before, 9)] += n
+    if graded == passes:
+        return None
+    return _difference(frozenset(((max(-by, 0), max(by, 0)), n) for by, n in counted.items()))
 
 
 def tested_segments(tallies: Tallies, meeting: Meeting) -> Iterator[Where]:

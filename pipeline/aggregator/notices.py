@@ -4,9 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from ...schemas.outcome import Pattern
 from ...schemas.run import RunSpec
+from ...schemas.table import Table
 from ..statistics.length import length_effect
+from .scopes import column_of
 
 _FAMILIES = re.compile(
     r"claude|gpt|^o(?=\d)|gemini|gemma|deepseek|llama|qwen|m(?:is|ix|inis|agis)tral|grok|kimi|glm|command|phi(?=-?\d)"
@@ -37,14 +38,14 @@ class Lengths:
         self._targets = spec.targets
         self._verdicts: defaultdict[tuple[str, str], Counter[tuple[int, bool]]] = defaultdict(Counter)
 
-    def add(self, pattern: Pattern) -> None:
-        for scorer in pattern.profile.judged:
-            for target in self._targets if pattern.outcome else ():
-                mark = (pattern.outcome or {})[target][0].scores.get(scorer)  # repeats are not extra cases
-                if mark and mark.tier and not mark.play and mark.verdict is not None:
-                    self._verdicts[scorer, target][mark.length, mark.status == "pass"] += len(
-                        pattern.positions
-                    )
+    def add(self, table: Table) -> None:
+        for scorer in set(table.judged).difference(table.pairwise):
+            for target in filter(table.targets.get, self._targets):
+                first = table.targets[target][0]  # repeats are not extra cases
+                marks = column_of(first, scorer).marks()
+                for (length, mark), n in Counter(zip(first.lengths, marks, strict=True)).items():
+                    if mark.tier and mark.verdict is not None:
+                        self._verdicts[scorer, target][length, mark.status == "pass"] += n
 
     def notices(self) -> Iterator[str]:
         for (scorer, target), verdicts in sorted(self._verdicts.items()):

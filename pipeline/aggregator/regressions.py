@@ -7,8 +7,8 @@ from ...schemas.gate import Gate
 from ...schemas.summary import GateStatus, QualityChange
 from ..statistics.intervals import ALPHA
 from ..statistics.paired import holm, paired_test
+from .counts import Pairs
 from .measures import shares
-from .tally import Pairs
 from .trends import Contrast
 
 Decision = tuple[GateStatus, str]

@@ -1,17 +1,15 @@
-"""The parts of a run that are counted apart, and what a trial comes to in each."""
+"""The parts of a run that are counted apart, and the scores that decide each."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...schemas.gate import Gate
-from ...schemas.outcome import Mark, Marks, game_name
+from ...schemas.outcome import ERROR
 from ...schemas.suite import Suite
-from ...schemas.trial import Status, status_of
-from ...schemas.work import Profile
+from ...schemas.table import Column, Rows, Table, Trials, tag_segment
 
 Side = tuple[str, str | None]
 """A target, and for a pairwise score its rival."""
-_UNSCORED = Mark("error")
 
 
 class Where(NamedTuple):
@@ -33,59 +31,57 @@ class Measure(NamedTuple):
     """The aspect's scorers that apply to the case."""
     pairwise: bool = False
 
-    def marks(self, trial: Marks) -> dict[str, Mark]:
-        """Those that decide it. Advisory scores decide an aspect only if it has no others."""
-        if self.scorer is not None:
-            return {self.scorer: trial.scores.get(self.scorer, _UNSCORED)}
-        named = {name: trial.scores.get(name, _UNSCORED) for name in self.members}
-        return {name: mark for name, mark in (named or trial.scores).items() if not mark.advisory} or named
+    def deciding(self, trials: Trials) -> dict[str, Column]:
+        """Advisory scores decide an aspect only if it has no others."""
+        names = self.members if self.scorer is None else [self.scorer]
+        named = {name: column_of(trials, name) for name in names}
+        return {name: one for name, one in (named or trials.scores).items() if not one.advisory} or named
 
-    def read(self, trial: Marks) -> tuple[Status, tuple[float, ...]]:
-        """The status, and the values behind it."""
-        if self.scorer is not None:
-            mark = trial.scores.get(self.scorer, _UNSCORED)
-            return mark.status, () if mark.value is None else (mark.value,)
-        marks = self.marks(trial).values()
-        values = tuple([mark.value for mark in marks if mark.value is not None])
-        if self.aspect is None:
-            return trial.status, values
-        statuses = {mark.status for mark in marks}
-        return "skipped" if statuses == {"skipped"} else status_of(statuses), values
 
-    def game(self, trial: Marks, rivals: list[str], rival: str) -> Mark:
-        return trial.scores.get(game_name(self.scorer or "", rivals, rival), _UNSCORED)
+def column_of(trials: Trials, name: str) -> Column:
+    """A score that is missing is an error."""
+    size = len(trials.statuses)
+    return trials.scores.get(name) or Column([ERROR] * size, [None] * size, [""] * size, advisory=False)
 
 
 def gates_of(suite: Suite) -> list[Gate]:
-    return [Gate(min_pass_rate=1)] if suite.gates is None else suite.gates
+    return [Gate.model_construct(min_pass_rate=1.0)] if suite.gates is None else suite.gates
 
 
-def measures(suite: Suite, profile: Profile) -> Iterator[Measure]:
+def measures(suite: Suite, table: Table) -> Iterator[Measure]:
     yield Measure()
-    for name in profile.scorers:
-        yield Measure(name, pairwise=name in profile.pairwise)
+    for name in table.scorers:
+        yield Measure(name, pairwise=name in table.pairwise)
     for aspect, names in suite.aspects.items():
-        if members := tuple(name for name in names if name in profile.scorers):
+        if members := tuple(name for name in names if name in table.scorers):
             yield Measure(aspect=aspect, members=members)
 
 
-def gate_scopes(suite: Suite, profile: Profile, measure: Measure) -> Iterator[tuple[Gate, Where]]:
+def gate_scopes(suite: Suite, table: Table, measure: Measure) -> Iterator[tuple[Gate, Where, Rows]]:
     for gate in gates_of(suite):
-        if (gate.scorer, gate.aspect) == measure[:2] and gate.covers(profile, suite.aspects):
-            yield gate, Where(profile.dataset, gate.tag, gate.scorer, gate.aspect)
+        applies = (gate.scorer, gate.aspect) == measure[:2] and gate.dataset in (None, table.dataset)
+        if applies and (rows := table.rows if gate.tag is None else table.tags.get(gate.tag)):
+            yield gate, Where(table.dataset, gate.tag, gate.scorer, gate.aspect), rows
 
 
-def scopes(suite: Suite, profile: Profile, measure: Measure) -> set[Where]:
-    """Everywhere that a case counts."""
-    dataset = profile.dataset
-    found = {Where(within, None, measure.scorer, measure.aspect) for within in (None, dataset)}
-    segmented = set[Where]()
+def scopes(suite: Suite, table: Table, measure: Measure) -> dict[Where, Rows]:
+    """Where cases are counted within their dataset. `wider` gives the scopes that follow from these."""
+    whole = Where(table.dataset, None, measure.scorer, measure.aspect)
+    found: dict[Where, Rows] = {whole: table.rows}
     if measure == Measure():
-        found |= {Where(within, tag) for tag in profile.tags for within in (None, dataset)}
-        segmented.add(Where(dataset))
-    for gate, where in gate_scopes(suite, profile, measure):
-        found.add(where)
-        if gate.no_regression:
-            segmented.add(where)
-    segments = [*(f"tag {tag}" for tag in profile.tags), *profile.segments]
-    return found | {where._replace(segment=segment) for where in segmented for segment in segments}
+        found |= {Where(table.dataset, tag): rows for tag, rows in table.tags.items()}
+        found |= {Where(table.dataset, segment=segment): rows for segment, rows in table.fields.items()}
+    for gate, where, rows in gate_scopes(suite, table, measure):
+        found[where] = rows
+        if gate.no_regression and where != Where(table.dataset):
+            found |= {where._replace(segment=name): part for name, part in table.segments(gate.tag).items()}
+    return found
+
+
+def wider(where: Where) -> Iterator[Where]:
+    """The other scopes that hold all of this one's cases, and are not counted case by case."""
+    if where.segment is None and where.tag is None:
+        yield where._replace(dataset=None)
+    elif where == Where(where.dataset, where.tag) and where.tag is not None:
+        yield Where(None, where.tag)
+        yield Where(where.dataset, segment=tag_segment(where.tag))

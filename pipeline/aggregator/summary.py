@@ -18,7 +18,7 @@ from .groups import GroupKey
 from .measures import comparison, rate, reliability, segment_comparisons
 from .notices import Lengths, family_notices
 from .scopes import Where
-from .tally import Tallies, tallied
+from .tally import Tallies
 from .trends import Contrast
 from .usage import total_usage
 from .weeks import Weeks
@@ -30,11 +30,11 @@ def summarize(results: Results) -> Summary:
     run, spec = results.run, results.run.spec
     examples, flaky, lengths = Examples(spec), Flaky(spec), Lengths(spec)
     audits, contests = Audits(spec), Contests(spec)
-    tallies = tallied(spec, results.patterns(), examples, flaky, lengths, audits, contests)
+    tallies = Tallies(spec, results.tables(), examples, flaky, lengths, audits, contests)
     weeks = Weeks(results, tallies, audits.groups)
     vouched, review, unfinished = tallies, review_evidence(results), audits.unfinished(tallies, weeks)
     if unfinished:
-        vouched = tallied(spec, (distrusted(pattern, unfinished) for pattern in results.patterns()))
+        vouched = Tallies(spec, (distrusted(table, unfinished) for table in results.tables()))
     gates = decide_gates(spec, vouched, review, weeks)
     targets = {name: rate(tallies.rates[name, Where()]) for name in spec.targets}
     usage = total_usage(results.spend())

@@ -1,107 +1,34 @@
-"""Counts a run's outcomes by target and scope, in one pass. Statistics work from these counts alone."""
+"""Counts a run's outcomes by target and scope, in one pass."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from math import fsum
-from typing import NamedTuple, Protocol
+from typing import Any, Protocol
 
-from ...schemas.outcome import Mark, Marks, Outcome, Pattern
+from ...schemas.outcome import ERROR, game_name
 from ...schemas.run import RunSpec
-from ...schemas.trial import Status
-from ...schemas.work import Profile
-from .scopes import Measure, Where, measures, scopes
+from ...schemas.table import Rows, Table, Trials, taken
+from ..statistics.changes import Changes
+from .counts import Pairs, Tally
+from .readings import Reading, game_counts, unpacked
+from .scopes import Measure, Where, column_of, measures, scopes, wider
 
-_UNFINISHED = Marks("error", {})
-_MOST_WAITING = 100_000
-_Repeats = tuple[tuple[Status, tuple[float, ...]], ...]
-
-
-class Counts(NamedTuple):
-    """Of one case's repeats. A pairwise game counts as two trials, so that a tie is one of each."""
-
-    passed: int
-    failed: int
-    errored: int
-    skipped: int
-
-    @property
-    def share(self) -> float | None:
-        return self.passed / (self.passed + self.failed) if self.passed + self.failed else None
-
-    def share_if(self, *, errors_pass: bool) -> float | None:
-        counted = self.passed + self.failed + self.errored
-        return (self.passed + errors_pass * self.errored) / counted if counted else None
-
-
-class Drawn(NamedTuple):
-    """Of one sampled case."""
-
-    dataset: str
-    stratum: tuple[str, ...]
-    weight: float
-    counts: Counts
-
-
-@dataclass
-class Tally:
-    cases: Counter[Counts] = field(default_factory=Counter)
-    values: Counter[float] = field(default_factory=Counter)
-    drawn: Counter[Drawn] = field(default_factory=Counter)
-    """Those of the cases that were sampled from logs."""
-
-    def add(self, other: "Tally", profile: Profile) -> None:
-        self.cases.update(other.cases)
-        self.values.update(other.values)
-        for counts, times in other.cases.items() if profile.weight else ():
-            self.drawn[Drawn(profile.dataset, profile.stratum, profile.weight, counts)] += times
-
-    def weighted(self) -> Counter[tuple[float, Counts]]:
-        """Each sample's weights average 1, so that it does not drown the datasets beside it."""
-        means = {}
-        for dataset in {case.dataset for case in self.drawn}:
-            own = [(case.weight, n) for case, n in self.drawn.items() if case.dataset == dataset]
-            means[dataset] = fsum(weight * n for weight, n in own) / sum(n for _, n in own)
-        found = Counter({(1.0, counts): times for counts, times in self.cases.items()})
-        for case, times in self.drawn.items():
-            found[1.0, case.counts] -= times
-            found[case.weight / means[case.dataset], case.counts] += times
-        return +found
-
-    def moved(self, passes: int) -> "Tally":
-        """With so many of the sampled trials turned from failures to passes, or back, spread over the strata."""
-        step, moved = 1 if passes > 0 else -1, Counter(self.drawn)
-        able = sorted(
-            (case, n)
-            for case, n in self.drawn.items()
-            if (case.counts.failed if step > 0 else case.counts.passed)
-        )
-        share, seen = min(1, abs(passes) / sum(n for _, n in able)) if able else 0, 0
-        for case, times in able:
-            turned = round(share * (seen + times)) - round(share * seen)
-            counts = case.counts._replace(passed=case.counts.passed + step, failed=case.counts.failed - step)
-            moved.update({case: -turned, case._replace(counts=counts): turned})
-            seen += times
-        return Tally(self.cases, self.values, +moved)
-
-    @property
-    def total(self) -> Counts:
-        return Counts(
-            *(sum(counts[kind] * times for counts, times in self.cases.items()) for kind in range(4))
-        )
-
-
-Pairs = Counter[tuple[Counts, Counts]]
-"""How many cases had each result for the baseline and the candidate."""
 Meeting = tuple[str, str, Where]
+"""A baseline, a candidate and a scope."""
+
+
+class Reader(Protocol):
+    def add(self, table: Table) -> None: ...
 
 
 class Tallies:
-    def __init__(self, spec: RunSpec) -> None:
+    def __init__(self, spec: RunSpec, tables: Iterable[Table], *others: Reader) -> None:
+        """The `others` see each table in the same pass."""
+        self.spec = spec
         self.rates: defaultdict[tuple[str, Where], Tally] = defaultdict(Tally)
         self.pairs: defaultdict[Meeting, Pairs] = defaultdict(Counter)
-        self.changes: defaultdict[Meeting, Counter[float]] = defaultdict(Counter)
+        self.changes: defaultdict[Meeting, Changes] = defaultdict(Changes)
         """Of cases' mean scores."""
         self.segments: defaultdict[Where, set[Where]] = defaultdict(set)
         self.scopes: set[Where] = set()
@@ -110,117 +37,95 @@ class Tallies:
         """The datasets that are samples of traffic."""
         self.feedback: defaultdict[tuple[str, str], defaultdict[str | None, Tally]]
         self.feedback = defaultdict(lambda: defaultdict(Tally))
-        self.spec, self._compared, self._rivals = spec, spec.pairs, spec.rivals
-        self._measures = lru_cache(maxsize=4096)(self._measures_of)
-        # Patterns that differ are mostly alike for any one measure, so they are spread over scopes together.
-        self._waiting: defaultdict[tuple[Profile, Measure], Counter[tuple[tuple[str, _Repeats], ...]]]
-        self._waiting, self._added = defaultdict(Counter), 0
+        self._counted: set[Where] = set()
+        for table in tables:
+            self._add(table)
+            for reader in others:
+                reader.add(table)
+        self._widen()
 
-    def add(self, pattern: Pattern) -> None:
-        profile, outcome, times = pattern.profile, self.completed(pattern.outcome), len(pattern.positions)
-        for measure, places in self._measures(profile).items():
+    def _add(self, table: Table) -> None:
+        suite, targets = self.spec.suite, table.targets or self._unfinished(table)
+        self.pairwise.update(table.pairwise)
+        for measure in measures(suite, table):
+            places = scopes(suite, table, measure)
+            self._counted.update(places)
             if measure.pairwise:
-                self._add_games(measure, places, outcome, times)
-            else:
-                read = tuple(
-                    [(target, tuple(map(measure.read, trials))) for target, trials in outcome.items()]
-                )
-                self._waiting[profile, measure][read] += times
-        self._added += 1
-        if not self._added % _MOST_WAITING:
-            self.settle()
+                self._add_games(table, targets, measure.scorer or "", places)
+                continue
+            readings = {target: Reading(table, measure, repeats) for target, repeats in targets.items()}
+            for target, reading in readings.items():
+                for where, rows in places.items():
+                    self.rates[target, where].update(reading.tally(rows))
+                if table.sampled and measure == Measure():
+                    self.sampled.add(table.dataset)
+                    for label, rows in table.feedback.items():
+                        self.feedback[table.dataset, target][label].update(reading.tally(rows))
+            for pair in self.spec.pairs:
+                if pair[0] in readings:  # else the cases are new, or were edited, since the baseline run
+                    self._compare(table, pair, readings[pair[0]], readings[pair[1]], places)
 
-    def settle(self) -> None:
-        for (profile, measure), alike in self._waiting.items():
-            self._spread(profile, measure, alike)
-        self._waiting.clear()
-
-    def completed(self, outcome: Outcome | None) -> Outcome:
+    def _unfinished(self, table: Table) -> dict[str, list[Trials]]:
         """A trial that never finished is an error."""
-        spec = self.spec
-        if outcome is not None:
-            return outcome
-        borrowed = {name: [_UNFINISHED] * spec.baseline.repeats for name in spec.borrowed if spec.baseline}
-        return {name: [_UNFINISHED] * spec.suite.repeats for name in spec.targets} | borrowed
+        spec, errors = self.spec, Trials([ERROR] * len(table.rows), (), {})
+        borrowed = {name: [errors] * spec.baseline.repeats for name in spec.borrowed if spec.baseline}
+        return {name: [errors] * spec.suite.repeats for name in spec.targets} | borrowed
 
-    def _measures_of(self, profile: Profile) -> dict[Measure, set[Where]]:
-        suite = self.spec.suite
-        found = {measure: scopes(suite, profile, measure) for measure in measures(suite, profile)}
-        self.pairwise.update(profile.pairwise)
-        for where in set[Where]().union(*found.values()):
-            (self.segments[where._replace(segment=None)] if where.segment else self.scopes).add(where)
-        return found
-
-    def _spread(
-        self, profile: Profile, measure: Measure, alike: Counter[tuple[tuple[str, _Repeats], ...]]
+    def _compare(
+        self, table: Table, pair: tuple[str, str], before: Reading, after: Reading, places: dict[Where, Rows]
     ) -> None:
-        rates: defaultdict[str, Tally] = defaultdict(Tally)
-        pairs = {pair: Pairs() for pair in self._compared}
-        changes = {pair: Counter[float]() for pair in self._compared}
-        for read, times in alike.items():
-            cases = {target: _case(repeats) for target, repeats in read}
-            for target, (counts, values, _) in cases.items():
-                rates[target].cases[counts] += times
-                for value in values:
-                    rates[target].values[value] += times
-            for pair in self._compared:
-                if pair[0] in cases:  # else the case is new, or was edited, since the baseline run
-                    before, after = cases[pair[0]], cases[pair[1]]
-                    pairs[pair][before.counts, after.counts] += times
-                    if before.mean is not None and after.mean is not None:
-                        changes[pair][round(after.mean - before.mean, 9)] += times
-        if profile.weight and measure == Measure():
-            self.sampled.add(profile.dataset)
-            for target, tally in rates.items():
-                for label in profile.feedback or (None,):
-                    self.feedback[profile.dataset, target][label].add(tally, profile)
-        for where in self._measures(profile)[measure]:
-            for target, tally in rates.items():
-                self.rates[target, where].add(tally, profile)
-            for pair in filter(pairs.get, self._compared):
-                self.pairs[*pair, where].update(pairs[pair])
-                if not where.segment:
-                    self.changes[*pair, where].update(changes[pair])
+        changes = [
+            None if old is None or new is None else new - old
+            for old, new in zip(before.means, after.means, strict=True)
+        ]
+        for where, rows in places.items():
+            pairs = self.pairs[*pair, where]
+            for (old, new, weight), n in _weighed(table, rows, before.counts, after.counts).items():
+                pairs[unpacked(old), unpacked(new), weight] += n
+            if not where.segment:
+                self.changes[*pair, where].add(taken(changes, rows))
 
-    def _add_games(self, measure: Measure, places: set[Where], outcome: Outcome, times: int) -> None:
-        for target, rivals in self._rivals.items():
-            for rival in filter(outcome.get, rivals):
-                ours = _halves([measure.game(trial, rivals, rival) for trial in outcome[target]])
-                theirs = ours._replace(passed=ours.failed, failed=ours.passed)
-                for where in places:
-                    self.pairs[rival, target, where][theirs, ours] += times
+    def _add_games(
+        self, table: Table, targets: dict[str, list[Trials]], scorer: str, places: dict[Where, Rows]
+    ) -> None:
+        for target, rivals in self.spec.rivals.items():
+            for rival in filter(targets.get, rivals):
+                name = game_name(scorer, rivals, rival)
+                games = game_counts([column_of(trials, name) for trials in targets[target]])
+                for where, rows in places.items():
+                    for (packed, weight), n in _weighed(table, rows, games).items():
+                        ours = unpacked(packed)
+                        theirs = ours._replace(passed=ours.failed, failed=ours.passed)
+                        self.pairs[rival, target, where][theirs, ours, weight] += n
 
-
-class Reader(Protocol):
-    def add(self, pattern: Pattern) -> None: ...
-
-
-def tallied(spec: RunSpec, patterns: Iterable[Pattern], *others: Reader) -> Tallies:
-    """The `others` see each pattern in the same pass."""
-    tallies = Tallies(spec)
-    for pattern in patterns:
-        for reader in (tallies, *others):
-            reader.add(pattern)
-    tallies.settle()
-    return tallies
+    def _widen(self) -> None:
+        for (target, where), tally in list(self.rates.items()):
+            for other in wider(where):
+                self.rates[target, other].update(tally)
+        for (baseline, candidate, where), pairs in list(self.pairs.items()):
+            pairs = self.pairs[baseline, candidate, where] = _evened(pairs)
+            for other in wider(where):
+                self.pairs[baseline, candidate, other].update(pairs)
+        for (baseline, candidate, where), changes in list(self.changes.items()):
+            for other in wider(where):
+                if not other.segment:
+                    self.changes[baseline, candidate, other].update(changes)
+        for where in self._counted.union(*map(wider, self._counted)):
+            (self.segments[where._replace(segment=None)] if where.segment else self.scopes).add(where)
 
 
-class _Case(NamedTuple):
-    counts: Counts
-    values: list[float]
-    mean: float | None
-    """None if a repeat errored."""
+def _weighed(table: Table, rows: Rows, *columns: Sequence[int]) -> Counter[tuple[Any, ...]]:
+    """How many of these rows have each set of cells and, last, each weight. It is 0 outside a sample."""
+    cells = [taken(column, rows) for column in columns]
+    weights = [weight for _, weight in taken(table.draws, rows)] if table.sampled else repeat(0)
+    return Counter(zip(*cells, weights, strict=False))
 
 
-@lru_cache(maxsize=2**16)
-def _case(repeats: _Repeats) -> _Case:
-    statuses = [status for status, _ in repeats]
-    values = [value for _, some in repeats for value in some]
-    counts = Counts(*map(statuses.count, ("pass", "fail", "error", "skipped")))
-    return _Case(counts, values, fsum(values) / len(values) if values and not counts.errored else None)
-
-
-def _halves(games: list[Mark]) -> Counts:
-    results = [game.verdict for game in games if game.verdict is not None]
-    won, statuses = round(2 * sum(results)), [game.status for game in games]
-    return Counts(won, 2 * len(results) - won, 2 * statuses.count("error"), 2 * statuses.count("skipped"))
+def _evened(pairs: Pairs) -> Pairs:
+    """As in `Tally.weighted`, a sample's weights are made to average 1."""
+    drawn = [(weight, n) for (_, _, weight), n in pairs.items() if weight]
+    mean = fsum(weight * n for weight, n in drawn) / sum(n for _, n in drawn) if drawn else 1
+    evened = Pairs()
+    for (before, after, weight), n in pairs.items():
+        evened[before, after, round(weight / mean, 12) if weight else 1] += n
+    return evened

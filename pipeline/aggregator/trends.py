@@ -7,9 +7,10 @@ from ...schemas.summary import MixShift, QualityChange, Trend
 from ..statistics.intervals import ALPHA
 from ..statistics.paired import holm
 from ..statistics.unpaired import Stratum, unpaired_change
+from .counts import Counts, Tally
 from .measures import FEWEST_TESTABLE, rate
 from .scopes import Where
-from .tally import Counts, Tallies, Tally
+from .tally import Tallies
 from .weeks import Reference, traffic
 
 _LEAST_SHIFT = 0.05  # in a stratum's share of traffic
@@ -84,8 +85,7 @@ class Contrast:
         before = Tally()
         for week in self.reference.weeks:
             if tally := week.tallies.rates.get((week.target, where)):
-                before.cases.update(tally.cases)
-                before.drawn.update(tally.drawn)
+                before.update(tally)
         return before, self._tallies.rates.get((self._target, where), Tally())
 
     def _strata(self, before: Tally, after: Tally, in_favour: bool | None) -> list[Stratum]:

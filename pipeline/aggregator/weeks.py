@@ -5,13 +5,14 @@ from math import fsum
 from typing import NamedTuple
 
 from ...schemas.base import digest
-from ...schemas.outcome import Pattern
 from ...schemas.summary import Feedback, Week
+from ...schemas.table import Table
 from ..store.results import Results
+from .counts import Tally
 from .groups import Group, GroupKey
 from .measures import rate
 from .scopes import Where
-from .tally import Tallies, Tally, tallied
+from .tally import Tallies
 
 _MOST_WEEKS = 4
 _MOST_OVERLAP = 0.1  # of a window; a run that starts late must not cost the next one its comparison
@@ -90,14 +91,14 @@ class Weeks:
             # Under today's gates, so that a gate's scope is counted even if it is newer than that run.
             scoping = {"gates": self._spec.suite.gates, "aspects": self._spec.suite.aspects}
             spec = run.spec.model_copy(update={"suite": run.spec.suite.model_copy(update=scoping)})
-            self._tallies[run.id] = tallied(spec, sampled_patterns(other))
+            self._tallies[run.id] = Tallies(spec, sampled_tables(other))
         return Earlier(
             other, self._tallies[run.id], target if target in run.spec.targets else run.spec.targets[0]
         )
 
 
-def sampled_patterns(results: Results) -> Iterator[Pattern]:
-    return (pattern for pattern in results.patterns() if pattern.profile.weight)
+def sampled_tables(results: Results) -> Iterator[Table]:
+    return (table for table in results.tables() if table.sampled)
 
 
 def traffic(tally: Tally) -> float:

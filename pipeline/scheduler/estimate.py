@@ -25,7 +25,7 @@ from ...workers.plan import Step
 from ...workers.providers.api import output_cap
 from ...workers.providers.model import LanguageModel
 from ...workers.scorer import Subject
-from ..aggregator.groups import GroupKey, members
+from ..aggregator.groups import GroupKey
 from ..aggregator.usage import total_usage
 from .auditing import audit_orders, place
 from .preparing import Prepared
@@ -81,8 +81,8 @@ async def estimate(prepared: Prepared, home: Path) -> Usage:
     shares: dict[GroupKey, float] = {}
     if settings:
         sizes = Counter[GroupKey]()
-        for pattern in results.patterns():
-            sizes.update({key: len(pattern.positions) for key, *_ in members(pattern)})
+        for table in results.tables():
+            sizes.update({(table.dataset, scorer): len(table.rows) for scorer in table.judged})
         shares = {key: settings.sample_size(size) / size for key, size in sizes.items()}
     try:
         for job in results.jobs():

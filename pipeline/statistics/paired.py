@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from math import fsum
 from typing import NamedTuple
 
 from .intervals import ALPHA, Interval
@@ -10,6 +11,9 @@ from .power import detectable_change
 from .significance import holm, mcnemar, sign_flip
 
 __all__ = ["Difference", "holm", "mcnemar", "paired_difference", "paired_test"]
+
+# How many cases had each (baseline, candidate), both from 0 to 1. A third number is the case's weight.
+Paired = Mapping[tuple[float, ...], int]
 
 # Changes are counted in whole parts of this, so that 1 - 2/3 equals 1/3 and rounding noise is no change.
 # Every number up to 16 divides it.
@@ -28,13 +32,13 @@ class Difference(NamedTuple):
     detectable: float | None
 
 
-def paired_difference(pairs: Mapping[tuple[float, float], int]) -> Difference | None:
-    """Compare cases' (baseline, candidate) values, each from 0 to 1; None when there are no cases.
+def paired_difference(pairs: Paired) -> Difference | None:
+    """None when there are no cases.
 
     The test flips signs and the interval inverts a score test: on passes and failures,
     these are McNemar's exact test and Tango's interval.
     """
-    changes = _changes(pairs)
+    changes, scale = _changes(pairs)
     cases = changes.total()
     if not cases:
         return None
@@ -47,30 +51,33 @@ def paired_difference(pairs: Mapping[tuple[float, float], int]) -> Difference | 
         cases=cases,
         improved=sum(n for change, n in changes.items() if change > 0),
         regressed=sum(n for change, n in changes.items() if change < 0),
-        difference=_mean(changes),
-        interval=(low, high),
+        difference=_mean(changes) * scale,
+        interval=(max(-1.0, low * scale), min(1.0, high * scale)),
         p_value=p_value,
-        detectable=_detectable(changes),
+        detectable=(least := _detectable(changes)) and min(1.0, least * scale),
     )
 
 
-def paired_test(pairs: Mapping[tuple[float, float], int]) -> tuple[float, float]:
+def paired_test(pairs: Paired) -> tuple[float, float]:
     """The mean change and its p-value alone, which are much quicker to find. No cases show no change."""
-    changes = _changes(pairs)
-    return _mean(changes) if changes.total() else 0.0, sign_flip(changes)
+    changes, scale = _changes(pairs)
+    return _mean(changes) * scale if changes.total() else 0.0, sign_flip(changes)
 
 
 def _mean(changes: Counter[int]) -> float:
     return sum(change * n for change, n in changes.items()) / (changes.total() * _PARTS)
 
 
-def _changes(pairs: Mapping[tuple[float, float], int]) -> Counter[int]:
-    changes: Counter[int] = Counter()
-    for (baseline, candidate), n in pairs.items():
-        if not (0 <= baseline <= 1 and 0 <= candidate <= 1):
-            raise ValueError(f"paired values must be between 0 and 1, got {baseline} and {candidate}")
-        changes[round((candidate - baseline) * _PARTS)] += n
-    return changes
+def _changes(pairs: Paired) -> tuple[Counter[int], float]:
+    """Each change times its share of the largest weight, and the factor that makes their mean the weighted one."""
+    weights = {pair: pair[2] if len(pair) > 2 else 1 for pair, n in pairs.items() if n}
+    heaviest, changes = max(weights.values(), default=1), Counter[int]()
+    for pair, weight in weights.items():
+        if not (0 <= pair[0] <= 1 and 0 <= pair[1] <= 1):
+            raise ValueError(f"paired values must be between 0 and 1, got {pair[0]} and {pair[1]}")
+        changes[round((pair[1] - pair[0]) * (weight / heaviest) * _PARTS)] += pairs[pair]
+    total = fsum(weight / heaviest * pairs[pair] for pair, weight in weights.items())
+    return changes, changes.total() / total if total else 1
 
 
 def _detectable(changes: Counter[int]) -> float | None:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from typing import Literal
 
 import orjson
@@ -13,6 +14,7 @@ from ...schemas.judges import Cause
 from ...schemas.outcome import Pattern, decode_outcome, decode_profile, encode_outcome
 from ...schemas.run import Run
 from ...schemas.summary import Week
+from ...schemas.table import Stored, Table, tables
 from ...schemas.trial import Output, Score, Trial
 from ...schemas.usage import Spend
 from ...schemas.work import Delivery, Job
@@ -21,7 +23,7 @@ from .trial_counts import count_trials
 
 State = Literal["missing", "transient", "errored", "settled"]
 _PAGE_ROWS, _PAGE_BYTES = 1000, 2**22
-_PATTERN_ROWS = 50_000
+_PATTERN_ROWS = 10_000
 _SCORES = TypeAdapter(dict[str, Score], config=ConfigDict(defer_build=True))
 NEVER_FINISHED = Output(error="this trial never finished")
 
@@ -109,7 +111,7 @@ class Results:
 
     def save(self, deliveries: Iterable[Delivery]) -> int:
         """Returns how many results were new. One that comes twice, or too late, changes nothing."""
-        key, cases, execute, taken = self.run.key, self.end, self.db.execute, 0
+        key, execute, taken = self.run.key, self.db.execute, 0
         trials: list[tuple[object, ...]] = []
         with transaction(self.db):
             for delivery in deliveries:
@@ -119,7 +121,7 @@ class Results:
                         " WHERE run = ? AND position = ? AND revision = ?",
                         (
                             _state(result.trials),
-                            encode_outcome(result.trials, cases),
+                            encode_outcome(result.trials),
                             key,
                             result.position,
                             result.revision,
@@ -183,14 +185,22 @@ class Results:
             run = Run(**dict(zip(columns, plain, strict=True)), spec=orjson.loads(other))
             yield Results(self.db, run), Week.model_validate_json(week)
 
+    def tables(self) -> Iterator[Table]:
+        """Every case once, in columns: the quick way through a whole run."""
+        return tables(self._outcomes(0, self.end))
+
+    def _outcomes(self, start: int, end: int) -> Iterator[Stored]:
+        query = "SELECT position, profile, strong, outcome FROM outcomes WHERE run = ? AND position BETWEEN ? AND ?"
+        return chain.from_iterable(
+            self.db.execute(query, (self.run.key, first, min(first + _PAGE_ROWS, end) - 1)).fetchall()
+            for first in range(start, end, _PAGE_ROWS)
+        )
+
     def patterns(self) -> Iterator[Pattern]:
         """Every case once, grouped with those near it that came out the same."""
-        query = "SELECT profile, outcome, strong, position FROM outcomes WHERE run = ? AND position BETWEEN ? AND ?"
         for start in range(0, self.end, _PATTERN_ROWS):
             alike: defaultdict[tuple[str, str | None, str | None], list[int]] = defaultdict(list)
-            for profile, outcome, strong, position in self.db.execute(
-                query, (self.run.key, start, start + _PATTERN_ROWS - 1)
-            ):
+            for position, profile, strong, outcome in self._outcomes(start, start + _PATTERN_ROWS):
                 alike[profile, outcome, strong].append(position)
             for (profile, outcome, strong), positions in alike.items():
                 yield Pattern(

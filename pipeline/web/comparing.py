@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from ...schemas.errors import InputError
 from ...schemas.outcome import Marks, Outcome, Pattern
 from ...schemas.run import Baseline, Run, RunSpec
+from ...schemas.table import Table, tables_of
 from ...schemas.trial import status_of, trial_status
 from ...schemas.work import Job
 from ..scheduler.baselines import NOT_THE_QUESTION, counterparts_in, output_fields_of
@@ -97,6 +98,9 @@ class Compared(Browsable):
         self._old, self._names, self._places = Browsable(db, alignment.old), alignment.names, alignment.places
         self._own = {name: name for name in self.run.spec.targets}
         self.differing = alignment.differing
+
+    def tables(self) -> Iterator[Table]:
+        return tables_of(self.patterns())
 
     def patterns(self) -> Iterator[Pattern]:
         for start in range(0, self.end, _STEP):

@@ -4,9 +4,6 @@ import pytest
 from harness import shared_data
 from judging import BENCHMARK, answered, recorded
 
-from evalfleet.schemas.outcome import decode_outcome, encode_outcome
-from evalfleet.schemas.trial import Output, Score, Trial
-
 SAYS_P = {"mentions": {"type": "contains", "value": "P"}}
 
 
@@ -78,10 +75,3 @@ def test_retrieval_and_generation_are_listed_apart(project):
     layers = {part["scorer"]: part["layer"] for part in project.run().json["slices"] if part["scorer"]}
     assert layers == {"mentions": None, "found": "retrieval"}
     assert "· retrieval: found" in project.cli("resume").out
-
-
-@pytest.mark.parametrize(("cases", "kept"), [(100, [0.123456, 1 / 3]), (10**6, [0.12, 1 / 3])])
-def test_only_large_runs_round_their_values(cases, kept):
-    scores = {str(value): Score.of(True, "", value) for value in (0.123456, 1 / 3)}
-    (trial,) = decode_outcome(encode_outcome([Trial(target="t", output=Output(), scores=scores)], cases))["t"]
-    assert [mark.value for mark in trial.scores.values()] == kept
