@@ -20,7 +20,7 @@ from ...workers.fleet import link
 from ...workers.fleet.celery_app import make_app, publish
 from .dispatch import Dispatch, Parcel, killed
 
-_POLL_S = 0.03
+_POLL_S = 0.1
 _REPORTS_PER_POLL = 200
 _FORGET_AFTER_S = 60
 _SHORT_WAIT_S = 10
@@ -62,20 +62,21 @@ class Fleet:
                     await self._client.hset(link.DRIVES, drive.id, drive.model_dump_json())
         deadline = time.monotonic() + GRACE_S + LEASE_S
         while True:
-            reports, complete = await self._poll(beat=True)
+            reports, complete = await self._poll(beat=True, wait=False)
             yield [*reports]
             busy = any(earlier.intersection(worker.shards.values()) for worker in self._alive())
             if self._trouble or (complete and not busy) or time.monotonic() > deadline:
                 return
-            await asyncio.sleep(BEAT_S / 5)
+            await asyncio.sleep(_POLL_S)
 
     async def work(self, jobs: Iterator[Job], count: int, spent_usd: float) -> AsyncIterator[list[Delivery]]:
         if self._spent_before is None:
             self._spent_before = spent_usd
         dispatch, served_at = Dispatch(jobs, count, self._run.spec.trials_per_case), time.monotonic()
+        complete = False
         while not (dispatch.finished or self._given_up or (self.stop_reason and not dispatch.out)):
             beat = time.monotonic() - self._beat_at > BEAT_S / 2
-            reports, complete = await self._poll(beat=beat)
+            reports, complete = await self._poll(beat=beat, wait=complete)
             self._take_in(reports, dispatch)
             # After Redis was away, workers need a moment to show that they are still there.
             if beat and complete and time.monotonic() - self._lost_at > FRESH_S:
@@ -88,7 +89,7 @@ class Fleet:
             if any(report.results for report in reports) or (dispatch.out and not self._lack()):
                 served_at = time.monotonic()
             self._check_patience(time.monotonic() - served_at)
-            await asyncio.sleep(_POLL_S if complete or self._trouble else 0)
+            await asyncio.sleep(_POLL_S if self._trouble else 0)
 
     def stop(self, reason: str) -> None:
         self._given_up = self.stop_reason is not None or bool(self._trouble)
@@ -106,25 +107,29 @@ class Fleet:
         await self._client.aclose()
         self._app.close()
 
-    async def _poll(self, *, beat: bool) -> tuple[list[Report], bool]:
+    async def _poll(self, *, beat: bool, wait: bool) -> tuple[list[Report], bool]:
         """Reports, and whether those were all. They include every shard that the heartbeats have let go."""
         # No transaction: a full Redis would refuse it, and this is what makes room there.
-        steps = self._client.pipeline(transaction=False).time()
+        steps, key = self._client.pipeline(transaction=False), link.reports_key(self._run.id)
+        if wait:
+            steps.blpop([key], _POLL_S)
+        steps.time()
         if beat:
             steps.hgetall(link.WORKERS)
-        steps.lpop(link.reports_key(self._run.id), _REPORTS_PER_POLL)
         try:
-            redis_time, *heartbeats, messages = await steps.execute()
+            answers = await steps.lpop(key, _REPORTS_PER_POLL).execute()
         except link.TROUBLE as error:
             self._note_trouble(error)
             return [], False
+        awaited = answers.pop(0) if wait else None
+        redis_time, *heartbeats, rest = answers
         self._now = link.seconds(redis_time)
         if beat:
             self._trouble = ""  # unless the write that follows fails
             self._workers |= link.presences(Heartbeat, heartbeats[0])
             await self._beat()
-        reports = [report for message in messages or () if (report := _parsed(message))]
-        return reports, len(messages or ()) < _REPORTS_PER_POLL
+        messages = [*(awaited[1:] if awaited else ()), *(rest or ())]
+        return list(filter(None, map(_parsed, messages))), len(messages) < _REPORTS_PER_POLL
 
     async def _beat(self) -> None:
         self._beat_at, self._drive.at = time.monotonic(), self._now

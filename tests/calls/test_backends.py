@@ -2,8 +2,10 @@
 
 import asyncio
 import pickle
+import random
 import sqlite3
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from servers import RedisServer
@@ -76,6 +78,30 @@ def test_a_pause_earns_no_burst(run, ledger):
     later, delays = run(ledger.book("q", [{"pace": 100}] * 2, {}, 0))
 
     assert later.now + delays[1] >= view.now + 100 - 1e-3
+
+
+def test_both_ledgers_give_the_same_delays_for_any_bookings(run, redis_server, monkeypatch):
+    client, chance, clock = Link(redis_server.url).async_client(), random.Random(0), SimpleNamespace()
+    monkeypatch.setattr("evalfleet.workers.limiter.ledger.time", clock)
+    monkeypatch.setattr("evalfleet.workers.fleet.ledger.LINGER_S", 0)
+    shared, local = RedisLedger(client), LocalLedger()
+
+    def seconds(least):
+        kinds = chance.sample(["requests", "tokens", "pace"], chance.randint(0, 3))
+        return {kind: chance.uniform(least, 0.2) for kind in kinds}
+
+    for turn in range(400):
+        quota = f"q{turn // 20}"
+        booking = quota, [seconds(0) for _ in range(chance.randrange(4))], seconds(-0.4), turn
+        view, delays = run(shared.book(*booking))
+        clock.monotonic = lambda view=view: view.now
+        own_view, own_delays = run(local.book(*booking))
+        assert delays == pytest.approx(own_delays, abs=1e-4)
+        assert view == replace(own_view, since=view.since)
+        if chance.random() < 0.1:
+            paused = Knowledge(paused_until=view.now + 0.001)
+            assert all(run(ledger.amend(quota, view.knowledge, paused)) for ledger in (shared, local))
+    run(client.aclose())
 
 
 def test_the_cache_returns_what_was_put_until_it_expires(run, client, tmp_path):

@@ -95,6 +95,22 @@ def test_a_throttled_model_does_not_stall_another(project, fleet, simulator):
     assert throttled.poll() is None
 
 
+def test_a_slow_set_up_holds_up_neither_another_run_nor_its_own_cancelling(project, fleet):
+    project.suite(numbered_cases(2), scorers={"own": {"type": "python", "function": "slow.py:check"}})
+    on_workers = (
+        "import os, time\n\ntime.sleep(int(os.getenv('IMPORT_S', 0)))\ncheck = lambda output, case: True\n"
+    )
+    project.write("slow.py", on_workers)
+    fleet.add_worker("--allow-code", project.folder, env={"IMPORT_S": "1000"})
+    slow = fleet.start_run()
+    wait_until(lambda: any("to set up" in run["waiting_for"] for run in fleet.status()["runs"]))
+    project.suite(numbered_cases(3), name="other")
+
+    assert fleet.run().json["targets"]["bot"]["passed"] == 3
+    slow.terminate()
+    assert finish(slow, timeout_s=20).json["stop_reason"] == "interrupted"
+
+
 def test_four_workers_keep_to_one_limit(project, fleet, simulator):
     simulator.models["*"] = Behaviour(rpm=1200, burst_s=2, latency_ms=30, limit_headers=False)
     project.suite(numbered_cases(140), models={"openai:bot": {"rpm": 1200, "timeout_s": 3, "retries": 0}})

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+import orjson
 from celery import Celery
 
-from .link import CELERY_PREFIX, TIMEOUT_S, Link
+from .link import CELERY_PREFIX, TIMEOUTS, Link
 
 TASK = "evalfleet.shard"
 _VERIFY_MODES = {"required": ssl.CERT_REQUIRED, "optional": ssl.CERT_OPTIONAL, "none": ssl.CERT_NONE}
@@ -27,8 +28,7 @@ def make_app(link: Link) -> Any:
         broker_use_ssl=_tls_options(link),
         broker_transport_options={
             "global_keyprefix": CELERY_PREFIX,
-            "socket_timeout": TIMEOUT_S,
-            "socket_connect_timeout": TIMEOUT_S,
+            **TIMEOUTS,
             "priority_steps": [0],
             "ack_emulation": False,
             "max_retries": 0,
@@ -60,7 +60,12 @@ def publish(app: Any, worker: str, shard: str) -> None:
     with app.producer_or_acquire() as producer:
         # Straight to the queue: declaring it would bring a dead worker's keys back.
         producer.publish(
-            message.body, exchange="", routing_key=worker, headers=message.headers, serializer="json"
+            orjson.dumps(message.body),  # Celery's own encoder doubles the size of Japanese
+            content_type="application/json",
+            content_encoding="utf-8",
+            exchange="",
+            routing_key=worker,
+            headers=message.headers,
         )
 
 

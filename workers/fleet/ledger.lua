@@ -1,4 +1,5 @@
 -- The limiter's ledger: what `LocalLedger` does, in one atomic step on Redis's clock.
+-- Running that code here instead would take a lock or a retry for every booking, across all workers.
 -- ARGV: "book" and the request as JSON; or "amend", the old and new knowledge, and the pause's end.
 local key = KEYS[1]
 local time = redis.call('TIME')

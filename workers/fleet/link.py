@@ -24,7 +24,7 @@ DRIVES = f"{PREFIX}drives"
 CELERY_PREFIX = f"{PREFIX}celery:"
 CACHE_PREFIX = f"{PREFIX}cache:"
 TRANSIT_TTL_S = 3600
-TIMEOUT_S = 3
+TIMEOUTS: dict[str, Any] = {"socket_timeout": 3, "socket_connect_timeout": 3}
 TROUBLE = (redis.RedisError, OSError)
 P = TypeVar("P", bound=Presence)
 
@@ -70,11 +70,10 @@ class Link:
         return self._name
 
     def client(self) -> Any:
-        return redis.Redis.from_url(self.url, socket_timeout=TIMEOUT_S, socket_connect_timeout=TIMEOUT_S)
+        return redis.Redis.from_url(self.url, **TIMEOUTS)
 
     def async_client(self) -> Any:
-        timeouts: dict[str, Any] = {"socket_timeout": TIMEOUT_S, "socket_connect_timeout": TIMEOUT_S}
-        return redis.asyncio.Redis.from_url(self.url, max_connections=1000, **timeouts)
+        return redis.asyncio.Redis.from_url(self.url, max_connections=1000, **TIMEOUTS)
 
     @contextmanager
     def using(self) -> Iterator[Any]:
@@ -91,9 +90,8 @@ class Link:
             with self.client() as client:
                 client.ping()
         except TROUBLE as error:
-            if isinstance(error, redis.AuthenticationError | redis.ResponseError) or "CERTIFICATE" in str(
-                error
-            ):
+            refused = isinstance(error, redis.AuthenticationError | redis.ResponseError)
+            if refused or "CERTIFICATE" in str(error):
                 raise InputError(f"{self} cannot be used: {error}") from None
 
 

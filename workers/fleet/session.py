@@ -13,7 +13,6 @@ from ..calls.brake import GRACE_S
 from ..calls.caller import Caller
 from ..calls.gateway import Gateway
 from ..engine import Engine
-from ..permissions import Permissions
 from ..plan import Plan
 from .batcher import Batcher
 from .link import TRANSIT_TTL_S, purse_key
@@ -55,22 +54,19 @@ class Session:
     def __init__(
         self,
         shard: Shard,
+        plan: Plan,
         gateway: Gateway,
-        permissions: Permissions,
         client: Any,
         check_lease: Callable[[], None],
+        shard_finished: asyncio.Event,
     ) -> None:
-        """Raises InputError if this worker cannot, or may not, do what the run asks."""
-        spec = RunSpec.model_validate_json(shard.spec)
-        plan = Plan(spec, permissions)
-        plan.toolbox.check_keys()
         self.drive, self.run_id = shard.drive, shard.run_id
-        self.caller = _FleetCaller(gateway, spec, client, shard.drive, check_lease)
+        self.caller = _FleetCaller(gateway, plan.spec, client, shard.drive, check_lease)
         self.caller.spent_before = shard.spent_usd
         self.heard_at = time.monotonic()
         """When the scheduler last showed that it is alive."""
         self.abandoned = False
-        self._engine = Engine(plan, self.caller)
+        self._engine, self._shard_finished = Engine(plan, self.caller), shard_finished
         self._running: set[asyncio.Task[None]] = set()
         self._unfinished: dict[str, int] = {}
         self._results: list[Result] = []
@@ -82,10 +78,6 @@ class Session:
         return not (self._running or self._has_news)
 
     def start(self, shard: Shard) -> None:
-        """Raises InputError, with nothing begun, if a case has scorers of its own that cannot run here."""
-        for job in shard.jobs:
-            if job.case.scorers:
-                self._engine.plan.steps_for(job.dataset, job.case)
         self._unfinished[shard.id] = len(shard.jobs)
         for job in shard.jobs:
             self._running.add(task := asyncio.create_task(self._work(shard.id, job)))
@@ -124,3 +116,4 @@ class Session:
             if not self._unfinished[shard_id]:
                 del self._unfinished[shard_id]
                 self._finished_shards.append(shard_id)
+                self._shard_finished.set()

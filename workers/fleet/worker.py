@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 from collections import OrderedDict
+from contextlib import suppress
 from ctypes import c_double
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ from ..calls.brake import GRACE_S
 from ..calls.cache import DiskCache
 from ..calls.gateway import Gateway
 from ..permissions import Permissions
+from ..plan import Plan
 from .cache import SharedCache
 from .celery_app import consume, make_app
 from .ledger import RedisLedger
@@ -26,6 +28,7 @@ from .limit_use import LimitWatch
 from .link import TRANSIT_TTL_S, TROUBLE, Link, code_version, reports_key, worker_keys
 from .pulse import Pulse
 from .session import Session
+from .set_up import SetUp
 
 DRAIN_S = 20
 """After SIGTERM, how long to go on with the cases in hand before giving them back."""
@@ -52,7 +55,9 @@ class Worker:
         self._heartbeat = Heartbeat(id=name, version=code_version(), concurrency=settings.concurrency)
         self._held: dict[str, str] = {}
         self._seen: OrderedDict[str, None] = OrderedDict()
+        self._set_ups: dict[str, SetUp] = {}
         self._sessions: list[Session] = []
+        self._shard_finished = asyncio.Event()
         self._outbox: list[tuple[str, str, list[str]]] = []
         self._pulse = Pulse(settings.link, self._heartbeat, self._held.copy, heard_at)
         self._limit_watch = LimitWatch()
@@ -65,7 +70,9 @@ class Worker:
         threading.Thread(target=self._consume, daemon=True).start()
         tended_at = 0.0
         while not self._is_drained():
-            await asyncio.sleep(_REPORT_EVERY_S)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._shard_finished.wait(), _REPORT_EVERY_S)
+            self._shard_finished.clear()
             await self._report()
             if time.monotonic() - tended_at > BEAT_S / 2:
                 tended_at = time.monotonic()
@@ -97,35 +104,41 @@ class Worker:
         self._seen[shard.id] = None
         if len(self._seen) > _SHARDS_REMEMBERED:
             self._seen.popitem(last=False)
-        self._held[shard.id] = shard.drive
-        self._loop.call_soon_threadsafe(
-            self._start, shard, self._pulse.now < shard.expires_at, self._pulse.lapses
-        )
-
-    def _start(self, shard: Shard, in_time: bool, lapses: int) -> None:
-        self._check_lease()
-        if not (in_time and shard.jobs) or lapses != self._lapses or self._drain_began_at:
+        self._held[shard.id], lapses = shard.drive, self._pulse.lapses
+        if shard.jobs and self._pulse.now < shard.expires_at:
+            asyncio.run_coroutine_threadsafe(self._start(shard, lapses), self._loop)
+        else:
             del self._held[shard.id]
-            return
-        try:
-            self._session(shard).start(shard)
-        except Exception as error:
-            refusal = str(error) if isinstance(error, InputError) else f"{type(error).__name__} in its set-up"
-            log.warning("Refused run %s: %s", shard.run_id, error)
-            report = Report(
-                drive=shard.drive,
-                worker=self._heartbeat.id,
-                source="",
-                refusal=refusal,
-                refused_shard=shard.id,
-            )
-            self._post(shard.run_id, report, [shard.id])
 
-    def _session(self, shard: Shard) -> Session:
+    async def _start(self, shard: Shard, lapses: int) -> None:
+        if shard.drive not in self._set_ups:
+            self._set_ups[shard.drive] = SetUp(shard.spec, self._settings.permissions)
+        try:
+            plan = await self._set_ups[shard.drive].plan_for(shard, lambda: self._goes_on(shard.drive))
+            self._check_lease()
+            if plan and lapses == self._lapses and not self._drain_began_at:
+                self._session(shard, plan).start(shard)
+            else:
+                del self._held[shard.id]
+        except Exception as error:
+            self._refuse(shard, error)
+
+    def _goes_on(self, drive_id: str) -> bool:
+        drive = self._pulse.drives.get(drive_id)
+        return bool(drive and not drive.stop and not self._drain_began_at)
+
+    def _refuse(self, shard: Shard, error: Exception) -> None:
+        log.warning("Refused run %s: %s", shard.run_id, error)
+        why = str(error) if isinstance(error, InputError) else f"{type(error).__name__} in its set-up"
+        name = self._heartbeat.id
+        report = Report(drive=shard.drive, worker=name, source="", refusal=why, refused_shard=shard.id)
+        self._post(shard.run_id, report, [shard.id])
+
+    def _session(self, shard: Shard, plan: Plan) -> Session:
         session = next((s for s in self._sessions if s.drive == shard.drive and not s.abandoned), None)
         if session is None:
             session = Session(
-                shard, self._gateway, self._settings.permissions, self._client, self._check_lease
+                shard, plan, self._gateway, self._client, self._check_lease, self._shard_finished
             )
             self._sessions.append(session)
         return session
@@ -150,11 +163,20 @@ class Worker:
             if self._drain_began_at and now - self._drain_began_at > DRAIN_S:
                 session.abandon("this worker is shutting down")
         self._sessions = [session for session in self._sessions if not (session.abandoned and session.idle)]
-        lanes = self._gateway.lanes
+        for drive_id in self._set_ups.keys() - self._pulse.drives.keys() - set(self._held.copy().values()):
+            if self._set_ups[drive_id].hung:
+                self._drain()
+            elif not self._set_ups[drive_id].under_way:
+                del self._set_ups[drive_id]
+        self._describe()
+
+    def _describe(self) -> None:
+        lanes, setting_up = self._gateway.lanes, f"{self._heartbeat.id} to set up"
+        waits = {drive: setting_up for drive, set_up in self._set_ups.items() if set_up.under_way}
         news = {
             "state": "draining" if self._drain_began_at else "working",
             "in_flight": sum(lane.in_flight for lane in lanes.values()),
-            "waiting_for": {s.drive: self._gateway.waiting_for(s.caller) for s in self._sessions},
+            "waiting_for": waits | {s.drive: self._gateway.waiting_for(s.caller) for s in self._sessions},
             "limits": self._limit_watch.sample(lanes),
         }
         self._pulse.describe(self._heartbeat.model_copy(update=news))
