@@ -81,17 +81,18 @@ class DeferringCaller(Caller):
                 raise
             reply, call = None, _SecondAsk(*(getattr(call, part.name) for part in fields(call)))
         if reply:
-            if self._batches.is_first(use):
+            if not self._batches.is_used(use):
+                self._batches.note_use(use)
                 count_reused(self.meter.row(call.role, call.name, call.service.name), reply)
             return reply
         may_wait = not isinstance(call.service, EmbeddingModel) and (not answering or answering.may_wait)
         if may_wait and (not held or held.state in ("queued", "sent")):
             if not held:
                 self._batches.queue(key, call.service.name, call.role, call.name, orjson.dumps(call.body))
-                self._batches.is_first(use)  # it is counted when its batch is
+                self._batches.note_use(use)  # it is counted when its batch is
             visit.deferred = True
             raise CallFailed(WAITING, transient=True)
-        self._batches.is_first(use)
+        self._batches.note_use(use)
         return await self._live(key, call)
 
     def _replayed(self, key: str, call: Call, held: Held) -> Reply | None:
@@ -105,10 +106,7 @@ class DeferringCaller(Caller):
                 call.accept(reply)
             if call.role == "target":
                 reply = reply.model_copy(update={"latency_s": None})
-            if self._spec.use_cache:
-                self.gateway.cache.put(
-                    key, reply.model_dump_json(exclude_defaults=True).encode(), self._ttl_s
-                )
+            self._keep(key, reply)
         return reply
 
     async def _live(self, key: str, call: Call) -> Reply:

@@ -60,6 +60,7 @@ class Batched(Embedded):
         while True:
             committed_usd = sum(row.cost_usd for row in self._results.spend()) + self._batches.reserved_usd
             async for deliveries in super().work(jobs, count, committed_usd):
+                self._batches.flush()
                 yield deliveries
             await self._settle()
             if self.stop_reason:

@@ -39,6 +39,8 @@ class Batch(NamedTuple):
 class Batches:
     def __init__(self, db: sqlite3.Connection, run: Run) -> None:
         self._db, self._run = db, run.key
+        self._new_calls: dict[str, tuple[str, Role, str, bytes]] = {}
+        self._new_uses: set[str] = set()
 
     @property
     def under_way(self) -> bool:
@@ -63,37 +65,65 @@ class Batches:
         self._db.execute("DELETE FROM batch_runs WHERE run = ?", (self._run,))
 
     def held(self, key: str) -> Held | None:
-        query = "SELECT state, reply, error FROM batch_calls WHERE run = ? AND key = ?"
+        if key in self._new_calls:
+            return Held("queued")
+        query = (
+            "SELECT state, reply, error FROM batch_calls LEFT JOIN batch_replies USING (number)"
+            " WHERE run = ? AND key = ?"
+        )
         row = self._db.execute(query, (self._run, key)).fetchone()
         return row and Held(row[0], row[1] and Reply.model_validate_json(row[1]), row[2])
 
-    def is_first(self, use: str) -> bool:
-        return (
-            self._db.execute("INSERT OR IGNORE INTO batch_uses VALUES (?,?)", (self._run, use)).rowcount > 0
-        )
+    def is_used(self, use: str) -> bool:
+        query = "SELECT 1 FROM batch_uses WHERE run = ? AND use = ?"
+        return use in self._new_uses or bool(self._db.execute(query, (self._run, use)).fetchone())
+
+    def note_use(self, use: str) -> None:
+        self._new_uses.add(use)
 
     def queue(self, key: str, model: str, role: Role, name: str, body: bytes) -> None:
-        self._db.execute(
-            "INSERT OR IGNORE INTO batch_calls (run, key, state, model, role, name, body)"
-            " VALUES (?,?,'queued',?,?,?,?)",
-            (self._run, key, model, role, name, body),
-        )
+        self._new_calls.setdefault(key, (model, role, name, body))
+
+    def flush(self) -> None:
+        """Writes what `queue` and `note_use` were given. Call it before saving the results that they led to."""
+        with transaction(self._db):
+            for key, (*payer, body) in self._new_calls.items():
+                added = self._db.execute(
+                    "INSERT OR IGNORE INTO batch_calls (run, key, state, model, role, name)"
+                    " VALUES (?,?,'queued',?,?,?)",
+                    (self._run, key, *payer),
+                )
+                if added.rowcount:
+                    self._db.execute("INSERT INTO batch_bodies VALUES (?,?)", (added.lastrowid, body))
+            uses = ((self._run, use) for use in self._new_uses)
+            self._db.executemany("INSERT OR IGNORE INTO batch_uses VALUES (?,?)", uses)
+        self._new_calls, self._new_uses = {}, set()
 
     def keep_asked(self, key: str, reply: Reply | None, error: str | None = None) -> None:
         """How a live call came out. One that is out in a batch as well stays there, to be counted."""
-        self._db.execute(
-            "INSERT INTO batch_calls (run, key, state, reply, error) VALUES (?,?,'asked',?,?)"
-            " ON CONFLICT (run, key) DO UPDATE"
-            " SET state = 'asked', reply = excluded.reply, error = excluded.error WHERE state != 'sent'",
-            (self._run, key, reply and _encoded(reply), error),
-        )
+        self._new_calls.pop(key, None)
+        with transaction(self._db):
+            kept = self._db.execute(
+                "INSERT INTO batch_calls (run, key, state, error) VALUES (?,?,'asked',?)"
+                " ON CONFLICT (run, key) DO UPDATE SET state = 'asked', error = excluded.error"
+                " WHERE state != 'sent' RETURNING number",
+                (self._run, key, error),
+            )
+            for (number,) in kept.fetchall():
+                self._db.execute("DELETE FROM batch_replies WHERE number = ?", (number,))
+                if reply:
+                    self._db.execute("INSERT INTO batch_replies VALUES (?,?)", (number, _encoded(reply)))
 
     def forget_errors(self) -> None:
-        self._db.execute(
-            "UPDATE batch_calls SET state = 'live', reply = NULL, error = NULL"
-            " WHERE run = ? AND error IS NOT NULL",
-            (self._run,),
-        )
+        errored = "run = ? AND error IS NOT NULL"
+        with transaction(self._db):
+            self._db.execute(
+                f"DELETE FROM batch_replies WHERE number IN (SELECT number FROM batch_calls WHERE {errored})",
+                (self._run,),
+            )
+            self._db.execute(
+                f"UPDATE batch_calls SET state = 'live', error = NULL WHERE {errored}", (self._run,)
+            )
 
     def queued_models(self) -> list[str]:
         query = "SELECT DISTINCT model FROM batch_calls WHERE run = ? AND state = 'queued'"
@@ -101,7 +131,7 @@ class Batches:
 
     def queued(self, model: str) -> Iterator[Queued]:
         query = (
-            "SELECT number, role, name, body FROM batch_calls INDEXED BY queued_calls"
+            "SELECT number, role, name, body FROM batch_calls INDEXED BY queued_calls JOIN batch_bodies USING (number)"
             " WHERE run = ? AND model = ? AND state = 'queued' ORDER BY number"
         )
         return map(Queued._make, self._db.execute(query, (self._run, model)))
@@ -109,7 +139,7 @@ class Batches:
     def send_live(self, model: str, number: int | None = None) -> None:
         """One queued call, or all of the model's."""
         self._db.execute(
-            "UPDATE batch_calls SET state = 'live', body = NULL"
+            "UPDATE batch_calls SET state = 'live'"
             " WHERE run = ? AND model = ? AND state = 'queued' AND number = coalesce(?, number)",
             (self._run, model, number),
         )
@@ -151,20 +181,20 @@ class Batches:
         """Nobody sees them until `release`, so a download may break off and start again."""
         with transaction(self._db):
             self._db.executemany(
-                "UPDATE batch_calls SET reply = ? WHERE number = ? AND batch = ?",
+                "REPLACE INTO batch_replies SELECT number, ? FROM batch_calls WHERE number = ? AND batch = ?",
                 ((_encoded(reply), number, batch.token) for number, reply in replies),
             )
 
     def replies(self, batch: Batch) -> Iterator[tuple[Role, str, Reply]]:
-        query = "SELECT role, name, reply FROM batch_calls WHERE batch = ? AND reply IS NOT NULL"
+        query = "SELECT role, name, reply FROM batch_calls JOIN batch_replies USING (number) WHERE batch = ?"
         for role, name, reply in self._db.execute(query, (batch.token,)):
             yield role, name, Reply.model_validate_json(reply)
 
     def release(self, batch: Batch, unanswered: Literal["live", "queued"]) -> None:
         with transaction(self._db):
             self._db.execute(
-                "UPDATE batch_calls SET state = iif(reply IS NULL, ?1, 'batched'), batch = NULL,"
-                " body = iif(?1 = 'queued', body, NULL) WHERE batch = ?2",
+                "UPDATE batch_calls SET batch = NULL,"
+                " state = iif(number IN (SELECT number FROM batch_replies), 'batched', ?) WHERE batch = ?",
                 (unanswered, batch.token),
             )
             self._db.execute("UPDATE batches SET state = 'collected' WHERE token = ?", (batch.token,))

@@ -58,7 +58,7 @@ def test_targets_judges_and_audit_give_the_live_results_at_half_the_cost(project
     assert batched.json["usage"]["cost_usd"] == pytest.approx(asked.json["usage"]["cost_usd"] / 2)
     assert all(part["simulated"] == part["calls"] for part in batched.json["usage"]["parts"])
     assert simulator.kept == []
-    assert rows(project, "batch_calls") == rows(project, "batch_uses") == 0
+    assert not any(rows(project, f"batch_{table}") for table in ("calls", "bodies", "replies", "uses"))
 
 
 def test_identical_requests_share_an_item_and_games_are_played(project, simulator):
@@ -213,7 +213,7 @@ def test_a_deleted_run_takes_its_rows_along(project, simulator):
     simulator.script = lambda call: Answer(call.question, usage=(10, 4000))
     plain_suite(project, "openai")
     assert project.run("--batch", "--budget", 11).code == 3
-    tables = ("batch_runs", "batches", "batch_calls", "batch_uses")
+    tables = ("batch_runs", "batches", "batch_calls", "batch_bodies", "batch_uses")
     assert all(rows(project, table) for table in tables)
     store = Store()
     store.delete(store.find())

@@ -101,9 +101,12 @@ class Caller:
             count_reused(row, reply)
             return reply
         reply = await self._ask(call, row)
+        self._keep(key, reply)
+        return reply
+
+    def _keep(self, key: str, reply: Reply) -> None:
         if self._spec.use_cache:
             self.gateway.cache.put(key, reply.model_dump_json(exclude_defaults=True).encode(), self._ttl_s)
-        return reply
 
     async def cached(self, key: str, call: Call) -> Reply | None:
         if self._spec.use_cache and (entry := await self.gateway.cache.get(key)):

@@ -29,12 +29,19 @@ CREATE TABLE batch_calls (
     batch TEXT,
     reserved_usd REAL NOT NULL DEFAULT 0,
     error TEXT,
-    reply TEXT,
-    body BLOB,
     UNIQUE (run, key)
 );
 CREATE INDEX queued_calls ON batch_calls (run, model) WHERE state = 'queued';
 CREATE INDEX calls_of_batch ON batch_calls (batch) WHERE batch IS NOT NULL;
+
+-- Apart from the calls, since SQLite writes a whole row again whenever its state changes.
+CREATE TABLE batch_bodies (number INTEGER PRIMARY KEY, body BLOB NOT NULL);
+CREATE TABLE batch_replies (number INTEGER PRIMARY KEY, reply TEXT NOT NULL);
+
+CREATE TRIGGER delete_batch_call AFTER DELETE ON batch_calls BEGIN
+    DELETE FROM batch_bodies WHERE number = OLD.number;
+    DELETE FROM batch_replies WHERE number = OLD.number;
+END;
 
 -- Who has been counted for which reply, so that meeting it again is not a saving.
 CREATE TABLE batch_uses (
