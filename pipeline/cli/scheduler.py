@@ -1,5 +1,3 @@
-import logging
-import signal
 import time
 from pathlib import Path
 
@@ -16,9 +14,6 @@ from . import _options
 @click.option("--list", "only_list", is_flag=True, help="Check the file; show next slots and last reports.")
 def scheduler(schedules: Path, redis_url: str | None, concurrency: int, once: bool, only_list: bool) -> None:
     """Run suites by the clock. SIGTERM or Ctrl-C stops the runs in hand; the next start resumes them."""
-    from ...workers.fleet.link import Link
-    from ..scheduler.driver import Placement
-    from ..schedules.beat import POLL_S, Beat
     from ..schedules.listing import listing
     from ..schedules.schedule_file import read_schedules
     from ..schedules.slots import register
@@ -30,24 +25,13 @@ def scheduler(schedules: Path, redis_url: str | None, concurrency: int, once: bo
     if only_list:
         click.echo("\n".join(listing(store, entries)))
         return
+
+    from ...workers.fleet.link import Link
+    from ..scheduler.driver import Placement
+    from ..schedules.beat import Beat
+
     log_to_stderr()
     if redis_url:
         Link(redis_url).check()
     register(store, schedules, entries, time.time())
-    beat = Beat(store, entries, Placement(redis_url=redis_url, concurrency=concurrency))
-    stops: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda number, _: stops.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    names = ", ".join(entry.name for entry in entries)
-    logging.getLogger(__name__).info("The scheduler is ready: %s", names)
-    try:
-        if once:
-            beat.start_due()
-        while not stops and (beat.busy() or not once):
-            time.sleep(POLL_S / 10 if once else max(0, beat.tick()))
-    finally:
-        beat.drain()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+    Beat(store, entries, Placement(redis_url=redis_url, concurrency=concurrency)).serve(once=once)

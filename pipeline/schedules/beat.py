@@ -4,6 +4,7 @@ A run has to be driven on the machine that holds the store, so nothing here is s
 """
 
 import logging
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -64,13 +65,31 @@ class Beat(Scheduler):
         except (sqlite3.Error, OSError) as error:
             log.error("%s cannot be started: %s", entry.name, error)
 
-    def start_due(self) -> bool:
-        """Returns whether anything started."""
+    def serve(self, *, once: bool) -> None:
+        """Until SIGTERM or Ctrl-C; with `once`, until what is due now has been run."""
+        stops: list[int] = []
+        handlers = {
+            number: signal.signal(number, lambda number, _: stops.append(number))
+            for number in (signal.SIGINT, signal.SIGTERM)
+        }
+        log.info("The scheduler is ready: %s", ", ".join(self._entries))
+        try:
+            if once:
+                self._start_due()
+            while not stops and (self._busy() or not once):
+                time.sleep(POLL_S / 10 if once else max(0, self.tick()))
+        finally:
+            self._drain()
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+
+    def _start_due(self) -> None:
         for entry in self.data.values():
             self.apply_entry(entry)
-        return bool(self._children)
+        if not self._children:
+            log.info("Nothing is due: --list shows the next slots")
 
-    def busy(self) -> bool:
+    def _busy(self) -> bool:
         for name, child in list(self._children.items()):
             if (code := child.poll()) is not None:
                 del self._children[name]
@@ -78,9 +97,9 @@ class Beat(Scheduler):
                     log.warning("%s: its process ended with code %d", name, code)
         return bool(self._children)
 
-    def drain(self) -> None:
+    def _drain(self) -> None:
         """Stop the runs in hand. The next scheduler resumes them at once, and holds it against none."""
-        self.busy()
+        self._busy()
         for child in self._children.values():
             child.terminate()
         deadline = time.monotonic() + _DRAIN_S
@@ -99,7 +118,7 @@ class Beat(Scheduler):
         with slots.lock() as lock:
             if not (lock and (slot := slots.claim(now))):
                 return
-            self.busy()
+            self._busy()
             wait_s = min(RETRY_S * 4**slot.attempts, _LONGEST_RETRY_S)
             slots.update(slot, attempts=slot.attempts + 1, retry_at=now + wait_s)
             log.info("%s: slot %s, attempt %d", name, entry.cron.local(slot.slot), slot.attempts)

@@ -63,7 +63,7 @@ class BatchRoutes(ABC):
             raise Rejected(f"A batch holds from 1 to {self.max_requests} requests.")
         if len(requests) < len(entries) or not all(map(_CUSTOM_ID.fullmatch, requests)):
             raise Rejected("custom_id: must be unique, and 1 to 64 letters, digits, hyphens or underscores")
-        behaviour = partial(service.batch_behaviour, entries[0][1]["model"])
+        behaviour = partial(service.behaviour, entries[0][1]["model"])
         if not behaviour().batch_api:
             raise Rejected("This server has no batch API.", 404)
         answer = partial(service.answer_batched, dialect, request.headers)

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from ...schemas.base import Json, Model
 from ...schemas.errors import FieldError, InputError
+from ...schemas.validation import validate
 from ..datasets.yaml_file import read_yaml
 from .behaviour import ANY_MODEL, Behaviour
 
@@ -18,21 +19,12 @@ class Scenario(Model):
 def load_models(path: Path | None, overrides: Json) -> dict[str, Behaviour]:
     """`overrides` replace the file's settings for every model."""
     models = (_read(path).models if path else None) or {ANY_MODEL: Behaviour()}
-    try:
-        return {name: Behaviour.model_validate(dict(model) | overrides) for name, model in models.items()}
-    except ValidationError as error:
-        raise _first_problem(error) from None
+    return {name: validate(Behaviour, dict(model) | overrides) for name, model in models.items()}
 
 
 def _read(path: Path) -> Scenario:
     document = read_yaml(path)
     try:
-        return Scenario.model_validate(document.data or {})
-    except ValidationError as error:
-        problem = _first_problem(error)
-        raise InputError(f"{path}:{document.line_of(problem.location)}: {problem}") from None
-
-
-def _first_problem(error: ValidationError) -> FieldError:
-    first = error.errors()[0]
-    return FieldError(tuple(step for step in first["loc"] if step != "[key]"), first["msg"])
+        return validate(Scenario, document.data or {})
+    except FieldError as error:
+        raise InputError(f"{path}:{document.line_of(error.location)}: {error}") from None

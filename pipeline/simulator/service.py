@@ -57,7 +57,7 @@ class Service:
         """The ids of the files and Message Batches that nobody has deleted."""
         return [*self._openai.files, *self._anthropic.kept]
 
-    def batch_behaviour(self, model: str) -> Behaviour:
+    def behaviour(self, model: str) -> Behaviour:
         return self.models.get(model) or self.models.get(ANY_MODEL) or self._plain
 
     def answer_batched(self, dialect: Dialect, headers: Mapping[str, str], body: Json) -> Outcome | None:
@@ -118,10 +118,8 @@ class Service:
         return account
 
     def _account(self, model: str) -> Account:
-        behaviour = self.models.get(model) or self.models.get(ANY_MODEL)
-        if behaviour is None and self.models:
+        if (behaviour := self.behaviour(model)) is self._plain and self.models:
             raise Rejected(f"The model '{model}' does not exist; {choices(model, self.models)}", 404)
-        behaviour = behaviour or self._plain
         if model not in self._accounts:
             self._accounts[model] = Account(behaviour)
         self._accounts[model].follow(behaviour)
