@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,15 +9,11 @@ import click
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-class _NumberRange(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if math.isnan(number):  # which is outside no range
-            self.fail(f"{value!r} is not a number.", param, ctx)
-        return number
-
-
-POSITIVE = _NumberRange(min=0, max=1e15, min_open=True)
+def _positive(text: str | float) -> float:
+    """click's own range would let NaN through, and print its bounds in `--help`."""
+    if not 0 < (number := click.FLOAT(text)) <= 1e15:
+        raise click.BadParameter(f"{text!r} is not a number above 0 and up to 1e15.")
+    return number
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -41,7 +36,7 @@ suite = click.argument("suite", type=click.Path(path_type=Path))
 run_name = click.argument("run_name", metavar="[RUN]", required=False)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
 budget = click.option(
-    "--budget", "budget_usd", type=POSITIVE, metavar="USD", help="Stop once the run has cost this much."
+    "--budget", "budget_usd", type=_positive, metavar="USD", help="Stop once the run has cost this much."
 )
 baseline = click.option("--baseline", metavar="RUN|FILE", help="Compare with this earlier or saved run.")
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
@@ -56,7 +51,7 @@ batch = together(
         "An unfinished batch run stays one unless resumed with --no-batch.",
     ),
     click.option(
-        "--batch-deadline", "batch_deadline_h", type=POSITIVE, metavar="HOURS",
+        "--batch-deadline", "batch_deadline_h", type=_positive, metavar="HOURS",
         help="Like --batch, but after this long whatever is left goes live, at full price.",
     ),
 )  # fmt: skip
@@ -74,7 +69,7 @@ driving = together(
     concurrency,
     redis(),
     click.option(
-        "--wait", "wait_s", type=POSITIVE, default=120, metavar="SECONDS", show_default=True,
+        "--wait", "wait_s", type=_positive, default=120, metavar="SECONDS", show_default=True,
         help="How long to go without a usable worker or Redis.",
     ),
 )  # fmt: skip

@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from . import evalfleet
+
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.option("--config", type=click.Path(path_type=Path), help="YAML file of models and their behaviour.")
@@ -60,6 +62,8 @@ def _run(command: tuple[str, ...], environment: dict[str, str]) -> int:
         child = subprocess.Popen(command, env=os.environ | environment)
     except OSError as error:
         hint = "; a file of models goes after --config" if command[0].endswith((".yaml", ".yml")) else ""
+        if command[0] in evalfleet.list_commands(click.get_current_context()):
+            hint = f"; write the whole command, as in -- evalfleet {command[0]}"
         raise InputError(f"cannot run '{command[0]}': {error.strerror}{hint}") from error
     # Ctrl-C reaches the command from the terminal, and it needs the simulator until it has stopped.
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -29,6 +29,17 @@ def borrow_baseline(store: Store, run: Run, chosen: Run | None) -> Baseline | No
     return Baseline(run_id=source.id, pairs=pairs, repeats=source.spec.suite.repeats, **pairing._asdict())
 
 
+def run_before(store: Store, run: Run) -> Run:
+    """The suite's last finished run before this one, whatever its verdict."""
+    suite = run.spec.suite.name
+    for earlier in store.history(suite):
+        if earlier.key < run.key and earlier.phase == "finished":
+            return earlier
+    raise InputError(
+        f"suite {suite} has no finished run before {run.id}; name a run or a file to compare with"
+    )
+
+
 def _without_counterpart(spec: RunSpec) -> list[str]:
     """Targets under a gate that compares, which have nothing in this run to be compared with."""
     gated = {

@@ -5,8 +5,8 @@ import re
 import subprocess
 import sys
 
-from harness import ROOT, finish, shared_data
-from pytest import approx
+import pytest
+from harness import ROOT, finish, numbered_cases, shared_data
 
 from evalfleet.pipeline.simulator.scenario import load_models
 
@@ -97,8 +97,65 @@ def test_gsm8k_matches_its_published_grades(project):
         152,
         209,
     )
-    assert comparison["p_value"] == approx(0.00315066, abs=1e-8)
-    assert small["interval"] + large["interval"] == approx([0.364474, 0.417057, 0.322017, 0.373336], abs=1e-6)
+    assert comparison["p_value"] == pytest.approx(0.00315066, abs=1e-8)
+    assert small["interval"] + large["interval"] == pytest.approx(
+        [0.364474, 0.417057, 0.322017, 0.373336], abs=1e-6
+    )
     rows = {row["id"]: row for row in map(json.loads, path.read_bytes().splitlines())}
     for trial in project.trials():
         assert (trial["status"] == "pass") == rows[trial["case_id"]][f"{trial['target']}_correct"]
+
+
+def test_the_users_objects_are_closed_at_exit(project):
+    project.write(
+        "agent.py",
+        """
+class Diary:
+    def __init__(self):
+        self.file, self.cycle = open("diary.txt", "w"), self
+    def __del__(self):
+        self.file.write("closed")
+        self.file.close()
+diary = Diary()
+def reply(input):
+    return input
+""",
+    )
+    project.suite(numbered_cases(1), targets={"agent": {"python": "agent.py:reply"}})
+    result = finish(project.start("check", "suite.yaml"))
+    assert (result.code, result.err, (project.folder / "diary.txt").read_text()) == (0, "", "closed")
+
+
+def test_compare_takes_the_same_suites_run_before(project):
+    def run(name, answer):
+        project.suite(numbered_cases(1, answer=answer), name=name, targets={"logged": {"recorded": "answer"}})
+        return project.run().json["run_id"]
+
+    run("ours", "wrong")
+    assert "no finished run before" in project.cli("compare").err
+    before, _, _ = run("ours", "word0."), run("other", "wrong"), run("ours", "wrong")
+    comparison = project.cli("compare", "--json").json["comparisons"][0]
+    assert (comparison["baseline"], comparison["regressed"]) == (f"logged@{before}", 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "fix"),
+    [
+        ("simulate -- run suite.yaml", "as in -- evalfleet run"),
+        ("scheduler suite.yaml", "this is a suite; name it in a file of schedules"),
+        ("sample log.jsonl --size 1 --out week.jsonl --patterns-only", "--column timestamp=time"),
+        ("run suite.yaml --budget 0", "not a number above 0"),
+    ],
+)
+def test_a_slip_is_answered_with_its_fix(project, command, fix):
+    project.suite(numbered_cases(1))
+    project.write("log.jsonl", [{"when": "2026-03-07T10:00:00Z", "input": "Hi", "output": "Hello"}])
+    result = project.cli(*command.split())
+    assert result.code == 2
+    assert fix in result.err
+
+
+def test_the_scheduler_says_that_nothing_is_due(project):
+    project.suite(numbered_cases(1))
+    project.write("schedules.yaml", {"yearly": {"suite": "suite.yaml", "cron": "0 2 1 1 *"}})
+    assert "Nothing is due" in finish(project.start("scheduler", "schedules.yaml", "--once")).err

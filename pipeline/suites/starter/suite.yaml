@@ -12,6 +12,8 @@ targets:
   #   model: "openai:gpt-6.1-terra"
   #   system: Answer in one sentence.
   #   prompt: "{{ input }}"
+  # Or your own code, as {python: "agent.py:reply"}.
+  # To try either with no key, put `evalfleet simulate --` before the command.
 
 # judges: {cheap: "anthropic:claude-haiku-5-5", strong: "anthropic:claude-opus-5-6"}
 
