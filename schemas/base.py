@@ -25,6 +25,11 @@ class Equipped(Model):
             super().__setattr__(name, value)
 
 
+def compact_json(model: BaseModel) -> str:
+    """Without what stands at its default. `model_dump_json` takes twice as long over a small model."""
+    return model.__pydantic_serializer__.to_json(model, exclude_defaults=True).decode()
+
+
 def digest(value: object) -> str:
     """SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()

@@ -24,7 +24,9 @@ class Case(Model):
     @cached_property
     def fields(self) -> Json:
         """What a template can use. A field that the row lacks is absent, not None."""
-        declared = {"id": self.id, "input": self.input, "expected": self.expected, "tags": self.tags}
-        return {name: value for name, value in declared.items() if value is not None} | (
-            self.model_extra or {}
-        )
+        fields: Json = {"id": self.id}
+        if self.input is not None:
+            fields["input"] = self.input
+        if self.expected is not None:
+            fields["expected"] = self.expected
+        return {**fields, "tags": self.tags, **(self.model_extra or {})}

@@ -19,8 +19,9 @@ from ..schemas.work import Job, Result
 from .calls.caller import Caller, timed
 from .judges.games import LOSS, TIE, WIN, game_score
 from .judges.judged import Judged
-from .plan import Plan, Step
+from .plan import Plan
 from .scorer import Subject
+from .steps import Step
 from .turns import at_turn
 from .user_threads import describe
 
@@ -39,15 +40,14 @@ class Engine:
 
     async def evaluate(self, job: Job) -> Result:
         steps = self.plan.steps_for(job.dataset, job.case)
-        timed.set(any(step.scorer.timed for step in steps))
-        if pairwise := [step for step in steps if step.scorer.pairwise]:
-            steps = [step for step in steps if not step.scorer.pairwise]
+        timed.set(steps.timed)
+        alone = steps.of_one_output
         known = {(trial.target, trial.repeat): trial for trial in job.known}
-        trials = [self._trial(job, steps, *key, known.pop(key, None), live=True) for key in self._live]
-        trials += [self._trial(job, steps, *key, trial, live=False) for key, trial in known.items()]
+        trials = [self._trial(job, alone, *key, known.pop(key, None), live=True) for key in self._live]
+        trials += [self._trial(job, alone, *key, trial, live=False) for key, trial in known.items()]
         done = await _together(trials)
-        if pairwise:
-            await self._add_games(job, pairwise, done)
+        if steps.pairwise:
+            await self._add_games(job, steps.pairwise, done)
         return Result(position=job.position, revision=job.revision, trials=done)
 
     async def _trial(

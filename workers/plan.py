@@ -1,8 +1,6 @@
 """A run's targets and scorers, validated and ready to use."""
 
 from functools import lru_cache
-from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
 
 import orjson
 
@@ -14,17 +12,9 @@ from ..schemas.run import RunSpec
 from ..schemas.validation import at
 from .kinds import make_scorer, make_target
 from .permissions import Permissions
-from .scorer import Scorer
+from .steps import Step, Steps, in_order
 from .targets.target import Target
 from .toolbox import Toolbox
-
-
-class Step(NamedTuple):
-    name: str
-    scorer: Scorer
-    fingerprint: str
-    stage: int = 0
-    """A step runs after those that it requires, and together with the others of its stage."""
 
 
 class Plan:
@@ -40,16 +30,15 @@ class Plan:
                 self.targets[name] = target = make_target(settings)
                 if name in self.live_targets:
                     target.set_up(self.toolbox)
-        self.steps = _in_order(
+        self.steps = in_order(
             {name: self._step(name, settings) for name, settings in spec.suite.scorers.items()}
         )
         for aspect, names in spec.suite.aspects.items():
-            if pairwise := [step.name for step in self.steps if step.scorer.pairwise and step.name in names]:
+            if pairwise := [name for name in self.steps.pairwise_names if name in names]:
                 problem = f"'{pairwise[0]}' is pairwise, and so never affects a trial; gate it by itself"
                 raise FieldError(("aspects", aspect), problem)
         self.notices: dict[str, str] = {}
         """By scorer or sample, from the cases rehearsed so far."""
-        self._all_apply = not any(step.scorer.datasets or step.scorer.tags for step in self.steps)
         self._reads_reference: dict[str, bool] = {}
         self._with_own = lru_cache(maxsize=1024)(self._steps_with_own)
 
@@ -62,13 +51,11 @@ class Plan:
         """Fields that judges are told to look at."""
         return {field for step in self.steps for field in getattr(step.scorer, "show", ())}
 
-    def steps_for(self, dataset: str, case: Case) -> list[Step]:
+    def steps_for(self, dataset: str, case: Case) -> Steps:
         steps = self._with_own(orjson.dumps(case.scorers)) if case.scorers else self.steps
         if dataset in self.spec.suite.unlabelled or lacks_reference(case):
-            steps = [step for step in steps if not self._needs_reference(step)]
-        if steps is self.steps and self._all_apply:
-            return steps
-        return [step for step in steps if step.scorer.applies(dataset, case)]
+            steps = steps.only(lambda step: not self._needs_reference(step))
+        return steps.only(lambda step: step.scorer.applies(dataset, case)) if steps.scoped else steps
 
     def _needs_reference(self, step: Step) -> bool:
         if step.scorer.reference is not None:
@@ -77,7 +64,7 @@ class Plan:
             self._reads_reference[step.fingerprint] = step.scorer.reads_reference()
         return self._reads_reference[step.fingerprint]
 
-    def rehearse(self, case: Case, steps: list[Step]) -> None:
+    def rehearse(self, case: Case, steps: Steps) -> None:
         """Find any mistake in a case now, while it costs nothing."""
         place: tuple[str, ...] = ()
         try:  # not `at`, which would cost more than the work inside it
@@ -92,9 +79,9 @@ class Plan:
             with at(*place):
                 raise
 
-    def _steps_with_own(self, encoded: bytes) -> list[Step]:
+    def _steps_with_own(self, encoded: bytes) -> Steps:
         own = {name: self._step(name, settings) for name, settings in orjson.loads(encoded).items()}
-        return _in_order({step.name: step for step in self.steps} | own)
+        return in_order({step.name: step for step in self.steps} | own)
 
     def _step(self, name: str, settings: Json) -> Step:
         with at("scorers", name):
@@ -106,25 +93,3 @@ class Plan:
                 )
             scorer.set_up(self.toolbox)
         return Step(name, scorer, digest(scorer.instrument())[:12])
-
-
-def _in_order(steps: dict[str, Step]) -> list[Step]:
-    for name, step in steps.items():
-        if unknown := [required for required in step.scorer.requires if required not in steps]:
-            problem = f"there is no scorer '{unknown[0]}'; {choices(unknown[0], steps)}"
-            raise FieldError(("scorers", name, "requires"), problem)
-        if pairwise := [required for required in step.scorer.requires if steps[required].scorer.pairwise]:
-            problem = f"'{pairwise[0]}' is pairwise, and so never affects a trial; remove it here"
-            raise FieldError(("scorers", name, "requires"), problem)
-    stages: dict[str, int] = {}
-    try:
-        for name in TopologicalSorter(
-            {name: step.scorer.requires for name, step in steps.items()}
-        ).static_order():
-            stages[name] = max((stages[required] + 1 for required in steps[name].scorer.requires), default=0)
-    except CycleError as error:
-        circle = error.args[1]
-        problem = f"these require each other: {', '.join(circle[1:])}; remove one"
-        raise FieldError(("scorers", circle[0], "requires"), problem) from None
-    staged = (step._replace(stage=stages[name]) for name, step in steps.items())
-    return sorted(staged, key=lambda step: step.stage)

@@ -77,6 +77,10 @@ class Scorer(Equipped):
         if "kind" in vars(cls):
             Scorer.kinds[cls.kind] = cls
 
+    @property
+    def asks_a_judge(self) -> bool:
+        return False
+
     def set_up(self, toolbox: Toolbox) -> None:
         """Fetch models or code. Raises InputError."""
 

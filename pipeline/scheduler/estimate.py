@@ -21,10 +21,10 @@ from ...workers.engine import Engine
 from ...workers.judges.judged import Judged
 from ...workers.judges.similarity import Similarity
 from ...workers.limiter.ledger import LocalLedger
-from ...workers.plan import Step
 from ...workers.providers.api import output_cap
 from ...workers.providers.model import LanguageModel
 from ...workers.scorer import Subject
+from ...workers.steps import Step
 from ..aggregator.groups import GroupKey
 from ..aggregator.usage import total_usage
 from .auditing import audit_orders, place

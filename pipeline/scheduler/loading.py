@@ -12,9 +12,9 @@ from ...schemas.gate import Gate
 from ...schemas.run import Selection
 from ...schemas.validation import at
 from ...schemas.work import Job, Profile
-from ...workers.judges.judged import Judged
 from ...workers.kinds import scorer_kinds
-from ...workers.plan import Plan, Step
+from ...workers.plan import Plan
+from ...workers.steps import Steps
 from ...workers.templates import fields_used
 from ..datasets.cases import Row, read_cases
 from ..store.intake import Entry
@@ -107,7 +107,7 @@ def stored_entries(plan: Plan, jobs: Iterable[Job], run_id: str) -> Iterator[Ent
 
 def case_profile(plan: Plan, dataset: str, case: Case, place: str, *, rehearse: bool) -> Profile:
     try:
-        steps: list[Step] = plan.steps_for(dataset, case)
+        steps = plan.steps_for(dataset, case)
         if rehearse:
             plan.rehearse(case, steps)
         profile = _profile(plan, dataset, case, steps)
@@ -120,18 +120,17 @@ def case_profile(plan: Plan, dataset: str, case: Case, place: str, *, rehearse: 
         raise InputError(f"{place}: {error}") from None
 
 
-def _profile(plan: Plan, dataset: str, case: Case, steps: list[Step]) -> Profile:
+def _profile(plan: Plan, dataset: str, case: Case, steps: Steps) -> Profile:
     segments = [_LENGTH_SEGMENTS[bisect(_LENGTH_BOUNDS, len(as_text(case.input or "")))]]
     for field in plan.spec.suite.segments:
         segments += _segments_by(field, case)
-    judged = [step for step in steps if step.scorer.waits and isinstance(step.scorer, Judged)]
     return Profile(
         dataset,
         tuple(sorted(set(case.tags))),
-        tuple([step.name for step in steps]),
+        steps.names,
         tuple(segments),
-        tuple([step.name for step in judged]),
-        tuple([step.name for step in judged if step.scorer.pairwise]),
+        steps.judged_names,
+        steps.pairwise_names,
     )
 
 

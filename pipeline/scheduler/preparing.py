@@ -1,7 +1,7 @@
 """Gets a run ready to be driven. Whatever is wrong with the input shows here, at no cost."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from ...workers.permissions import Permissions
 from ...workers.plan import Plan
 from ...workers.user_code import refuse_loaded
 from ..store.intake import Entry, add_cases, copy_trials
-from ..store.run_file import stored_or_saved
 from ..store.store import Store
 from ..suites.references import check_references, check_selection
 from ..suites.saved_steps import StepsFile, without_steps
@@ -55,7 +54,7 @@ def new_run(
         plan = _plan(spec, file.folder)
         entries = dataset_entries(plan, path.parent)
         with (
-            stored_or_saved(store, options.baseline) as chosen,
+            _named_baseline(store, options.baseline) as chosen,
             _filled(store, plan, path.absolute(), entries, chosen, scratch=scratch) as prepared,
         ):
             yield prepared
@@ -76,7 +75,7 @@ def rescored_run(store: Store, source: Run, path: Path | None, options: Options)
         spec.origin = origin_of(file.suite, file.folder)
         earlier = source.spec.baseline and store.get(source.spec.baseline.run_id)
         with (
-            stored_or_saved(store, options.baseline) as chosen,
+            _named_baseline(store, options.baseline) as chosen,
             _derived(store, source, spec, file.path.absolute(), chosen or earlier, scratch=False) as prepared,
         ):
             yield prepared
@@ -87,7 +86,7 @@ def comparison(store: Store, baseline: str, candidate: Run) -> Iterator[Prepared
     """`candidate` beside a baseline, both by the candidate's scorers. It leaves no trace in the history."""
     spec = RunSpec(suite=candidate.spec.suite)
     with (
-        stored_or_saved(store, baseline) as chosen,
+        _named_baseline(store, baseline) as chosen,
         _derived(store, candidate, spec, Path(candidate.suite_path), chosen, scratch=True) as prepared,
     ):
         yield prepared
@@ -120,6 +119,14 @@ def ready_suite_file(source: Path | SuiteFile) -> SuiteFile:
     if without_steps(file.suite):
         StepsFile(file.path).fill_in(file.suite)
     return file
+
+
+def _named_baseline(store: Store, name: str | None) -> AbstractContextManager[Run | None]:
+    if name is None:
+        return nullcontext()
+    from ..store.run_file import stored_or_saved  # which most runs need not load
+
+    return stored_or_saved(store, name)
 
 
 def _plan(spec: RunSpec, folder: Path) -> Plan:

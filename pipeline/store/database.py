@@ -19,6 +19,8 @@ def connect(home: Path) -> sqlite3.Connection:
         with _setup_lock(home):
             _migrate(db, home)
     db.execute("PRAGMA synchronous = NORMAL")
+    db.execute("PRAGMA cache_size = -16000")  # kB; ids arrive in no order, and their index must stay at hand
+    db.execute("PRAGMA wal_autocheckpoint = 8000")  # pages
     db.execute("PRAGMA journal_size_limit = 67108864")
     return db
 

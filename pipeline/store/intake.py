@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
+from ...schemas.base import compact_json
 from ...schemas.case import Case
 from ...schemas.errors import InputError
 from ...schemas.outcome import encode_profile
@@ -14,7 +15,7 @@ from ...schemas.work import Profile
 from .database import transaction
 from .results import NEVER_FINISHED, Results
 
-_BATCH_ROWS, _BATCH_BYTES = 5000, 2**23
+_BATCH_ROWS, _BATCH_BYTES = 1000, 2**22
 
 
 class Entry(NamedTuple):
@@ -27,7 +28,7 @@ class Entry(NamedTuple):
 
 
 def add_cases(results: Results, entries: Iterable[Entry]) -> int:
-    db, key, position = results.db, results.run.key, 0
+    db, key, position = results.db, results.run.key, results.end
     twins: Counter[tuple[str, str]] = Counter()
 
     def inserted(entry: Entry, body: str) -> bool:
@@ -47,22 +48,18 @@ def add_cases(results: Results, entries: Iterable[Entry]) -> int:
                         raise InputError(f"{entry.file}:{entry.line}: id: {problem}")
                     twins[name] += 1
                     entry.case.id = f"{name[1]}-{twins[name] + 1}"
-                    body = _body(entry.case)
+                    body = compact_json(entry.case)
                 outcomes.append((key, position, encode_profile(entry.profile)))
                 position += 1
             db.executemany("INSERT INTO outcomes (run, position, profile) VALUES (?,?,?)", outcomes)
     return position
 
 
-def _body(case: Case) -> str:
-    return case.model_dump_json(exclude_defaults=True)
-
-
 def _batches(entries: Iterable[Entry]) -> Iterator[list[tuple[Entry, str]]]:
     batch: list[tuple[Entry, str]] = []
     size = 0
     for entry in entries:
-        batch.append((entry, body := _body(entry.case)))
+        batch.append((entry, body := compact_json(entry.case)))
         if (size := size + len(body)) > _BATCH_BYTES or len(batch) == _BATCH_ROWS:
             yield batch
             batch, size = [], 0
@@ -81,7 +78,7 @@ def copy_trials(results: Results, source: Run, names: dict[str, str], ignored: C
     `names` gives each target's name here, by its name in `source`.
     """
     db, key, total = results.db, results.run.key, results.end
-    unfinished = NEVER_FINISHED.model_dump_json(exclude_defaults=True)
+    unfinished = compact_json(NEVER_FINISHED)
     shared = edited = 0
     for start in range(0, total, _BATCH_ROWS):
         same: list[tuple[int, int]] = []

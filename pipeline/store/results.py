@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Literal
 
 import orjson
 from pydantic import ConfigDict, TypeAdapter
 
+from ...schemas.base import compact_json
 from ...schemas.case import Case
 from ...schemas.judges import Cause
 from ...schemas.outcome import Pattern, decode_outcome, decode_profile, encode_outcome
@@ -109,31 +110,32 @@ class Results:
             ),
         )
 
-    def save(self, deliveries: Iterable[Delivery]) -> int:
+    def save(self, deliveries: Collection[Delivery]) -> int:
         """Returns how many results were new. One that comes twice, or too late, changes nothing."""
-        key, execute, taken = self.run.key, self.db.execute, 0
-        trials: list[tuple[object, ...]] = []
+        key, results = self.run.key, [result for delivery in deliveries for result in delivery.results]
         with transaction(self.db):
+            due = set(
+                self.db.execute(
+                    "SELECT position, revision FROM outcomes"
+                    " WHERE run = ? AND position IN (SELECT value FROM json_each(?))",
+                    (key, orjson.dumps([result.position for result in results]).decode()),
+                )
+            )
+            new = {
+                result.position: result.trials
+                for result in reversed(results)
+                if (result.position, result.revision) in due
+            }
+            self.db.executemany(
+                "UPDATE outcomes SET revision = revision + 1, state = ?, outcome = ? WHERE run = ? AND position = ?",
+                [(_state(trials), encode_outcome(trials), key, position) for position, trials in new.items()],
+            )
+            rows = [(key, position, *_row(trial)) for position in sorted(new) for trial in new[position]]
+            count_trials(self.db, key, rows)
+            self.db.executemany("INSERT OR REPLACE INTO trials VALUES (?,?,?,?,?,?,?)", rows)
             for delivery in deliveries:
-                for result in delivery.results:
-                    is_new = execute(
-                        "UPDATE outcomes SET revision = revision + 1, state = ?, outcome = ?"
-                        " WHERE run = ? AND position = ? AND revision = ?",
-                        (
-                            _state(result.trials),
-                            encode_outcome(result.trials),
-                            key,
-                            result.position,
-                            result.revision,
-                        ),
-                    ).rowcount
-                    if is_new:
-                        taken += 1
-                        trials += [(key, result.position, *_row(trial)) for trial in result.trials]
                 self._save_spend(delivery)
-            count_trials(self.db, key, trials)
-            self.db.executemany("INSERT OR REPLACE INTO trials VALUES (?,?,?,?,?,?,?)", trials)
-        return taken
+        return len(new)
 
     def _save_spend(self, delivery: Delivery) -> None:
         if delivery.spend:
@@ -209,14 +211,8 @@ class Results:
 
 
 def _row(trial: Trial) -> tuple[object, ...]:
-    scores = _SCORES.dump_json(trial.scores, exclude_defaults=True).decode()
-    return (
-        trial.target,
-        trial.repeat,
-        trial.status,
-        scores,
-        trial.output.model_dump_json(exclude_defaults=True),
-    )
+    scores = _SCORES.serializer.to_json(trial.scores, exclude_defaults=True).decode()
+    return (trial.target, trial.repeat, trial.status, scores, compact_json(trial.output))
 
 
 def _state(trials: list[Trial]) -> State:

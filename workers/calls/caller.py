@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import orjson
 from pydantic import ValidationError
 
-from ...schemas.base import Json, digest
+from ...schemas.base import Json, compact_json, digest
 from ...schemas.errors import CallFailed, RunStopped
 from ...schemas.reply import Reply
 from ...schemas.run import RunSpec
@@ -106,7 +106,7 @@ class Caller:
 
     def _keep(self, key: str, reply: Reply) -> None:
         if self._spec.use_cache:
-            self.gateway.cache.put(key, reply.model_dump_json(exclude_defaults=True).encode(), self._ttl_s)
+            self.gateway.cache.put(key, compact_json(reply).encode(), self._ttl_s)
 
     async def cached(self, key: str, call: Call) -> Reply | None:
         if self._spec.use_cache and (entry := await self.gateway.cache.get(key)):

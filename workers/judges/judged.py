@@ -33,6 +33,10 @@ class Judged(Scorer):
         """A score in place of a question means that there is nothing to ask."""
         raise NotImplementedError
 
+    @property
+    def asks_a_judge(self) -> bool:
+        return self.waits
+
     def set_up(self, toolbox: Toolbox) -> None:
         self._cascade = Cascade(toolbox)
 

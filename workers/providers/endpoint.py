@@ -2,11 +2,14 @@
 
 import os
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ...schemas.errors import InputError
-from ...schemas.models import ModelSettings
-from ..permissions import Permissions
-from .api import Vendor
+
+if TYPE_CHECKING:  # a relay has no use for them
+    from ...schemas.models import ModelSettings
+    from ..permissions import Permissions
+    from .api import Vendor
 
 _OFFICIAL_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _KEY_VARIABLES = {"openai": ["OPENAI_API_KEY"], "anthropic": ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]}
@@ -15,14 +18,14 @@ _NO_KEY = "none"  # the SDKs insist on one
 
 @dataclass(frozen=True)
 class Endpoint:
-    vendor: Vendor
+    vendor: "Vendor"
     url: str
     key_variable: str | None
     ambient: bool
     """The endpoint that this process's own environment names, and the only one its defaults go to."""
 
     @classmethod
-    def of(cls, vendor: Vendor, settings: ModelSettings, permissions: Permissions) -> "Endpoint":
+    def of(cls, vendor: "Vendor", settings: "ModelSettings", permissions: "Permissions") -> "Endpoint":
         own_url = (os.environ.get(f"{vendor.upper()}_BASE_URL") or _OFFICIAL_URLS[vendor]).rstrip("/")
         url, variable = settings.base_url or own_url, settings.api_key_env
         if url == own_url and variable in (None, *_KEY_VARIABLES[vendor]):

@@ -1,5 +1,6 @@
 """Starts relay processes. It imports next to nothing, so that a command can use it first."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -15,8 +16,9 @@ class Process:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", f"{__package__}.server", vendor],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
+                env=os.environ | {"PYDANTIC_DISABLE_PLUGINS": "1"},  # looking for them is slow
                 start_new_session=True,  # Ctrl-C must leave calls in flight their time to finish
             )
 
