@@ -1,4 +1,4 @@
-# A whole fleet on one machine. See docs/deployment.md.
+# A whole fleet on one machine. See docs/fleet.md.
 name: evalfleet
 
 x-evalfleet: &evalfleet

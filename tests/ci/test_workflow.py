@@ -176,10 +176,3 @@ def test_with_no_report_the_comment_loses_its_old_verdict(project, github):
     github.comments.append({"id": 0, "user": BOT, "body": "<!-- evalfleet -->\nPassed"})
     assert Job(project, github, "job").step("Update the comment").returncode == 0
     assert ["could not run" in comment["body"] for comment in github.comments] == [True]
-
-
-def test_the_manuals_commands_run(project):
-    project.suite(numbered_cases(2))
-    (block,) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)
-    for line in block.splitlines():
-        assert project.cli(*line.partition("#")[0].split()[1:]).code == 0, line

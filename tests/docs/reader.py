@@ -33,7 +33,7 @@ class Application(BaseHTTPRequestHandler):
 class Reader:
     def __init__(self, page, project, simulator):
         self.page, self.project, self.simulator = page, project, simulator
-        self.port = free_port()
+        self.port, self.exit_code = free_port(), 0
         server = project.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Application))
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         project.callback(server.shutdown)
@@ -54,7 +54,6 @@ class Reader:
         own = f"http://127.0.0.1:{self.port}"
         addresses = {
             "https://app.example.com": self.application,
-            "http://127.0.0.1:8000/chat": f"{self.application}/chat",
             "http://127.0.0.1:8000/metrics": f"{own}/metrics",
             "http://localhost:8000/v1": self.simulator.environment["OPENAI_BASE_URL"],
         }
@@ -67,10 +66,11 @@ class Reader:
         return re.sub(r"--port \d+", f"--port {self.port}", text)
 
     def _sh(self, text, _):
-        for line in text.splitlines():
+        for line in filter(None, text.splitlines()):
             program, *words = shlex.split(line, comments=True)
-            for start, prepare in BEFORE.items():
-                if line.startswith(start):
+            self.exit_code = 1 if "# exit 1" in line else 0
+            for part, prepare in BEFORE.items():
+                if part in line:
                     prepare(self.project)
             if program == "export":
                 os.environ.update(word.split("=", 1) for word in words)
@@ -84,7 +84,7 @@ class Reader:
 
     def _command(self, *words):
         finished = self.project.cli(*words)
-        assert finished.code == 0, (words, finished.out, finished.err)
+        assert finished.code == self.exit_code, (words, finished.out, finished.err)
 
     def _start(self, words):
         process = self.project.start(*words)
@@ -103,7 +103,7 @@ class Reader:
         assert command[0] == "evalfleet"
         with patch.dict(os.environ, environment):
             self._command(*command[1:])
-        return 0
+        return self.exit_code
 
     def _yaml(self, text, file_name):
         if file_name == "schedules.yaml":
@@ -134,7 +134,7 @@ class Reader:
         return trials
 
     def _json(self, text, _):
-        if self.page == "sampling":
+        if self.page == "production":
             assert json.loads(text) == json.loads((self.project.folder / "week.jsonl").read_text())
         elif "evalfleet-recordings" in text:
             self.project.write("tools.jsonl", text)

@@ -51,9 +51,7 @@ APP = {"app": {"python": "apps.py:answer"}}
 
 # The rest of the suite, for a page's JSON block.
 SUITES = {
-    "agent-scorers": {"targets": APP, "scorers": {"route": {"type": "tool_calls"}}},
-    "rag": {"targets": APP, "scorers": {"found": {"type": "id_recall"}}},
-    "suite": {"targets": APP, "scorers": {"brief": {"type": "length", "max": 9}}},
+    "checks": {"targets": APP, "scorers": {"route": {"type": "tool_calls"}}},
     "replay": {
         "datasets": {"golden": "first.jsonl"},
         "targets": {"bot": {"python": "trip.py:plan", "recordings": "tools.jsonl"}},
@@ -83,7 +81,7 @@ def base_suite(page):
             "has_fields": {"type": "required_fields", "fields": ["title"]},
             "faithful": {"type": "faithfulness"},
         }
-    if page == "agent-scorers":
+    if page == "checks":
         suite["targets"] = {"logged": {"recorded": "trace"}}
     return suite
 
@@ -98,9 +96,8 @@ def furnish(project, simulator, page):
         simulator.script = lambda _: "Paris, or La Paz."
     if page == "reports":
         project.run()
-    if page in ("production", "sampling"):
-        english_model.in_vocabulary("the")  # installs the model, as for tests/privacy, so no snippet has to
     if page == "production":
+        english_model.in_vocabulary("the")  # installs the model, as for tests/privacy, so no snippet has to
         yesterday = (datetime.now(UTC) - timedelta(days=1)).isoformat()
         request = {"timestamp": yesterday, "input": "Where is my order?", "output": "I cannot help."}
         project.write("logs/app.jsonl", [request | {"topic": "orders"}])
@@ -135,8 +132,13 @@ def fill_two_copies(project):
     )
 
 
-# What the reader has done by the time of the command that starts so.
+def break_the_agent(project):
+    project.write("agent.py", (project.folder / "agent.py").read_text().replace('"packed"', '"lost"'))
+
+
+# What the reader has done by the time of the line that holds this.
 BEFORE = {
+    'says "lost" for "packed"': break_the_agent,
     "evalfleet review --out sheet.xlsx": lambda project: project.run(),
     "evalfleet review --read first.xlsx": fill_two_copies,
     "evalfleet review --read sheet.csv": reject_all,

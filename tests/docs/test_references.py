@@ -14,6 +14,8 @@ from .pages import PAGES, anchors, inline
 
 OPTION = r"(?<![\w-])--[a-z][a-z-]*[a-z](?![\w-])"
 OTHER_PROGRAMS_OPTIONS = {"--build-arg"}
+PAGE = rb"docs/[\w-]+\.md"
+TEXT_ENDINGS = {".py", ".yaml", ".yml", ".html", ".service"}
 
 
 def commands(group=evalfleet, path="evalfleet"):
@@ -48,7 +50,7 @@ def test_commands_and_options_exist(page):
     for span in spans(page):
         for line in re.split(r"; | -- ", span):
             used = set(re.findall(OPTION, line))
-            if line.startswith("evalfleet ") and not line.startswith("evalfleet COMMAND"):
+            if line.startswith("evalfleet ") and line != "evalfleet --help":
                 assert command_of(line), line
                 assert used <= options(COMMANDS[command_of(line)]), line
             elif line.startswith("--"):
@@ -73,8 +75,12 @@ def test_the_readme_links_every_page():
     assert set(PAGES.values()) - linked == {PAGES["README"]}
 
 
-def test_every_command_is_listed():
-    assert set(COMMANDS) <= set(map(command_of, spans("commands")))
+def test_pages_that_other_files_name_exist():
+    folders = ("api", "benchmarks", "deploy", "examples", "pipeline", "schemas", "tests", "workers")
+    files = [path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in TEXT_ENDINGS]
+    named = {name for path in [ROOT / "Makefile", *files] for name in re.findall(PAGE, path.read_bytes())}
+    assert named
+    assert [name for name in named if not (ROOT / name.decode()).exists()] == []
 
 
 def test_the_architecture_names_every_package():

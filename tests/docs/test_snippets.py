@@ -9,18 +9,15 @@ from .reader import Reader
 # By page and the start of the block; "" is every block of the page.
 RUN_ELSEWHERE = {
     ("python", ""): "tests/api/test_pytest.py::test_the_manuals_examples_run",
-    ("ci", ""): "tests/ci/test_workflow.py::test_the_manuals_commands_run",
     ("promptfoo", "name: capitals"): "tests/importers/test_promptfoo.py::test_the_manuals_example",
     ("promptfoo", "- id: France"): "tests/importers/test_promptfoo.py::test_the_manuals_example",
 }
 NOT_RUN = {
     ("README", "make demo"): "it is `make test` itself; the demo's command runs for the simulator's page",
     ("architecture", "suite.yaml ─▶"): "a diagram",
-    ("fleet", "export EVALFLEET_REDIS_URL='rediss:"): "only the form of a URL; tests/fleet tries TLS",
-    ("deployment", "cd deploy"): "needs Docker",
-    ("deployment", "docker build"): "needs Docker and a cluster",
-    ("deployment", "{ echo 'apiVersion"): "needs a cluster",
-    ("deployment", "python3 -m venv /opt"): "needs root and systemd",
+    ("fleet", "cd deploy"): "needs Docker",
+    ("fleet", "docker build"): "needs Docker and a cluster",
+    ("fleet", "python3 -m venv /opt"): "needs root and systemd",
 }
 
 
