@@ -20,6 +20,8 @@ def export(run_name: str | None, kind: str | None, out: Path | None) -> None:
     from ..store.browsing import Browsable
     from ..store.store import Store
 
+    if out and out.suffix.lower() in (".xlsx", ".xls"):
+        raise click.UsageError("export writes no workbook; end --out in .csv, which Excel opens")
     store = Store()
     store.db.execute("BEGIN")  # one view of a run that may still be going
     results = Browsable(store.db, store.find(run_name))

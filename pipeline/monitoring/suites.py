@@ -23,6 +23,7 @@ class _Kept(Model):
     cost_usd: float | None
     targets: dict[str, Rate]
     slices: list[Slice]
+    """Without those of tags."""
     gates: list[GateResult]
     audits: list[Audit]
 
@@ -80,7 +81,7 @@ def _add_rates(families: Families, lasts: list[_Last]) -> None:
             for status, count in (("pass", found.passed), ("fail", found.failed), ("error", found.errored)):
                 trials.add(labels | {"status": status}, count)
         for part in run.slices:
-            if part.target in run.targets and part.dataset and part.scorer and not (part.tag or part.aspect):
+            if part.target in run.targets and part.dataset and part.scorer and not part.aspect:
                 where = {"target": part.target, "dataset": part.dataset, "scorer": part.scorer}
                 scorers.add(suite | where, part.pass_rate)
 

@@ -65,9 +65,9 @@ def json_line(record: Json) -> bytes:
 def trial_table(results: Browsable) -> tuple[list[str], Iterator[list[Cell]]]:
     """The header and the rows. Cases may bring scorers of their own, so those are looked for first."""
     scorers = dict.fromkeys(results.run.spec.suite.scorers)
-    for pattern in results.patterns():
-        for repeats in (pattern.outcome or {}).values():
-            scorers |= dict.fromkeys(name for marks in repeats for name in marks.scores)
+    for table in results.tables():
+        for repeats in table.targets.values():
+            scorers |= dict.fromkeys(name for trial in repeats for name in trial.scores)
     scored = [(name, part) for name in scorers for part in _SCORE]
 
     def row(record: Json) -> list[Cell]:

@@ -2,26 +2,26 @@
 
 from ...schemas.base import Json
 from ...schemas.run import Run
+from ..store.browsing import Browsable
 from ..store.store import Store
 from . import wording
 from .layout import table
 
 
 def history_record(store: Store, run: Run) -> Json:
-    summary = store.summary(run)
+    results = Browsable(store.db, run)
+    rates, usage = results.figures()
     return {
         "run_id": run.id,
         "suite": run.spec.suite.name,
         "status": run.verdict or ("running" if store.is_driven(run) else "interrupted"),
         "started_at": run.started_at,
-        "pass_rates": {name: rate.pass_rate for name, rate in summary.targets.items()} if summary else {},
-        "cost_usd": summary.usage.cost_usd if summary else None,
+        "pass_rates": {name: rate.pass_rate for name, rate in rates.items()},
+        "cost_usd": usage and usage.cost_usd,
         "origin": run.spec.origin and run.spec.origin.model_dump(),
-        "answered_as": sorted({name for part in summary.usage.parts for name in part.answered_as})
-        if summary
-        else [],
+        "answered_as": sorted({name for part in usage.parts for name in part.answered_as}) if usage else [],
         "pinned": run.pinned,
-        "simulated": store.results(run).simulated,
+        "simulated": results.simulated,
         "rescored_from": run.spec.outputs_from,
     }
 

@@ -17,7 +17,7 @@ from ...schemas.summary import Summary
 from ..store.browsing import Browsable
 from . import charts, wording
 from .cases import ShownCase, readable
-from .finding import KINDS, Census, Filter, kinds_of
+from .finding import KINDS, Census, Filter, Kinds, kinds_in
 from .overview import Overview
 from .progress import progress_line
 from .traffic import traffic_rows
@@ -104,7 +104,7 @@ def run_values(results: Browsable, summary: Summary, census: Census) -> Json:
 
 
 def html_report(results: Browsable, summary: Summary) -> str:
-    census = Census(results.run.spec, results.patterns(), keep=MOST_CASES)
+    census = Census(results.run.spec, results.tables(), keep=MOST_CASES)
     values = run_values(results, summary, census)
     rows, kept = _chosen(results, census, [position for _, position in values["worst"]])
     return render("run.html", **values, base="", rows=rows, kept=kept, wanted=Filter(), compared=None)
@@ -113,9 +113,9 @@ def html_report(results: Browsable, summary: Summary) -> str:
 def _chosen(results: Browsable, census: Census, named: Sequence[int]) -> tuple[list[Markup], Counter[str]]:
     """As many cases as fit, regressions on top, and how many of each kind that is."""
     spec = results.run.spec
-    wanted = {
-        at: tuple(kinds_of(spec, one.outcome)) for one in results.patterns_at(named) for at in one.positions
-    }
+    wanted: dict[int, Kinds] = {}
+    for table in results.tables_at(named):
+        wanted.update(zip(table.positions, kinds_in(spec, table), strict=True))
     rows: dict[tuple[int, int], Markup] = {}
     kept, size = Counter[str](), 0
     for position, kinds in (wanted | dict(census.by_interest())).items():

@@ -1,17 +1,17 @@
 """Read-only queries for reports and pages. None reads more of a run than it is asked for."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
 
+from ...schemas.base import Json
 from ...schemas.outcome import Pattern, decode_outcome, decode_profile
-from ...schemas.summary import Rate
+from ...schemas.summary import Rate, Usage
+from ...schemas.table import Table, tables
 from .results import Results
 
 _AMONG = "run = ? AND position IN (SELECT value FROM json_each(?))"
-_outcome = lru_cache(maxsize=4096)(decode_outcome)
 
 
 class PastRun(NamedTuple):
@@ -45,14 +45,26 @@ class Browsable(Results):
             trials = execute(of_case, (key, position)).fetchall() if revision else []
             yield StoredCase(dataset, body, profile, strong, trials)
 
+    def tables_at(self, positions: Sequence[int]) -> Iterator[Table]:
+        query = f"SELECT position, profile, strong, outcome FROM outcomes WHERE {_AMONG}"
+        return tables(self.db.execute(query, self._among(positions)).fetchall())
+
     def patterns_at(self, positions: Sequence[int]) -> Iterator[Pattern]:
-        """They share their outcomes with other callers, so leave those unchanged."""
         for profile, outcome, strong, alike in self.db.execute(
             f"SELECT profile, outcome, strong, json_group_array(position) FROM outcomes WHERE {_AMONG}"
             " GROUP BY 1, 2, 3",
             self._among(positions),
         ):
-            yield Pattern(decode_profile(profile, strong), outcome and _outcome(outcome), orjson.loads(alike))
+            yield Pattern(
+                decode_profile(profile, strong), outcome and decode_outcome(outcome), orjson.loads(alike)
+            )
+
+    def figures(self) -> tuple[dict[str, Rate], Usage | None]:
+        """Of the stored summary, which with many tags takes long to read whole."""
+        query = "SELECT json_extract(summary, '$.targets', '$.usage') FROM runs WHERE key = ?"
+        (text,) = self.db.execute(query, (self.run.key,)).fetchone()
+        targets, usage = orjson.loads(text or "[{}, null]")
+        return _rates(targets), usage and Usage(**usage)
 
     def mentioning(self, positions: Sequence[int], text: str) -> set[int]:
         """Cases with the text, in lower case, anywhere in what is stored of them: keys and all."""
@@ -104,9 +116,13 @@ class Browsable(Results):
             (self.run.key, most),
         ).fetchall()
         return [
-            PastRun(run_id, started_at, {name: Rate(**rate) for name, rate in orjson.loads(targets).items()})
+            PastRun(run_id, started_at, _rates(orjson.loads(targets)))
             for run_id, started_at, targets in reversed(rows)
         ]
 
     def _among(self, positions: Sequence[int]) -> tuple[int, str]:
         return self.run.key, orjson.dumps(list(positions)).decode()
+
+
+def _rates(targets: Json) -> dict[str, Rate]:
+    return {name: Rate(**rate) for name, rate in targets.items()}

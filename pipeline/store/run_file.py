@@ -96,44 +96,31 @@ def _header(file: BinaryIO) -> Header:
     return header
 
 
-def _parsed(model: type[M], line: bytes, number: int, without: str = "") -> M:
+def _parsed(model: type[M], line: bytes, number: int) -> M:
     with at(f"line {number}"):
         try:
             record = orjson.loads(line)
-            if without and isinstance(record, dict):
-                record.pop(without, None)
             orjson.dumps([[[[record]]]])  # or it is nested too deep to be stored
         except (orjson.JSONDecodeError, orjson.JSONEncodeError):
             raise InputError("is not JSON that can be stored; save the run again") from None
         return validate(model, record)
 
 
-def _case_lines(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    return islice(enumerate(read_lines(file), start=1), 1, None)
-
-
 def _fill(results: Results, header: Header, file: BinaryIO) -> None:
-    """All the cases first, since how results are stored depends on their number."""
-    add_cases(results, (_entry(line, number) for number, line in _case_lines(file)))
     batch, held_bytes = dict[int, SavedCase](), 0
-    for position, (number, line) in enumerate(_case_lines(file)):
-        batch[position] = saved = _parsed(SavedCase, line, number)
+    for number, line in islice(enumerate(read_lines(file), start=1), 1, None):
+        batch[number] = saved = _parsed(SavedCase, line, number)
         if not _fits(header.spec, saved):
             raise InputError(
                 f"line {number}: the case or its trials do not fit the run's suite; save it again"
             )
+        if saved.case.scorers:
+            saved.case.scorers = inert_scorers(saved.case.scorers)
         if (held_bytes := held_bytes + len(line)) > _BATCH_BYTES:
-            _add_trials(results, batch)
+            _add(results, batch)
             batch, held_bytes = {}, 0
-    _add_trials(results, batch)
+    _add(results, batch)
     results.save([Delivery(source="file", spend=header.spend)])
-
-
-def _entry(line: bytes, number: int) -> Entry:
-    saved = _parsed(SavedCase, line, number, without="trials")
-    if saved.case.scorers:
-        saved.case.scorers = inert_scorers(saved.case.scorers)
-    return Entry(saved.profile._replace(strong=()), saved.case, "line", number)
 
 
 def _fits(spec: RunSpec, saved: SavedCase) -> bool:
@@ -145,9 +132,11 @@ def _fits(spec: RunSpec, saved: SavedCase) -> bool:
     return whole and saved.profile.dataset in spec.suite.datasets
 
 
-def _add_trials(results: Results, cases: dict[int, SavedCase]) -> None:
+def _add(results: Results, by_line: dict[int, SavedCase]) -> None:
+    first = results.end
+    add_cases(results, (Entry(one.profile, one.case, "line", number) for number, one in by_line.items()))
     done, strong = list[Result](), defaultdict[tuple[str, Cause], list[int]](list)
-    for position, saved in cases.items():
+    for position, saved in enumerate(by_line.values(), first):
         for demand in saved.profile.strong:
             strong[demand].append(position)
         for trial in saved.trials:

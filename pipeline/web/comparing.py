@@ -21,7 +21,7 @@ from ..store.browsing import Browsable
 from ..store.intake import question_in
 
 _UNPAIRED = -1
-_STEP = 50_000
+_STEP = 5000
 
 
 class _AcrossRuns(RunSpec):
@@ -100,11 +100,11 @@ class Compared(Browsable):
         self.differing = alignment.differing
 
     def tables(self) -> Iterator[Table]:
-        return tables_of(self.patterns())
-
-    def patterns(self) -> Iterator[Pattern]:
         for start in range(0, self.end, _STEP):
-            yield from self.patterns_at(range(start, min(start + _STEP, self.end)))
+            yield from self.tables_at(range(start, min(start + _STEP, self.end)))
+
+    def tables_at(self, positions: Sequence[int]) -> Iterator[Table]:
+        return tables_of(self.patterns_at(positions))
 
     def patterns_at(self, positions: Sequence[int]) -> Iterator[Pattern]:
         earlier = list(self._old.patterns_at([self._places[position] for position in positions]))

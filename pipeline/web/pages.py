@@ -91,7 +91,7 @@ def _overview(visit: Visit, viewed: Viewed) -> web.Response:
     if summary is None:
         return _cases(visit, viewed)
     counted = random.Random(0).sample(range(results.end), min(results.end, _COUNTED_CASES))
-    census = Census(results.run.spec, results.patterns_at(counted))
+    census = Census(results.run.spec, results.tables_at(counted))
     compared = results if isinstance(results, Compared) else None
     return page(
         "run.html", **run_values(results, summary, census), **_listing(visit, viewed), compared=compared

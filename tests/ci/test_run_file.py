@@ -2,6 +2,7 @@ import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from harness import numbered_cases
@@ -42,7 +43,8 @@ def forge(records, path="forged.jsonl"):
     return path
 
 
-def test_a_loaded_run_has_the_same_trials_and_figures(project, elsewhere):
+def test_a_loaded_run_has_the_same_trials_and_figures(project, elsewhere, monkeypatch):
+    monkeypatch.setattr("evalfleet.pipeline.store.run_file._BATCH_BYTES", 1)
     targets = {name: {"model": f"openai:{name}"} for name in ("old", "new")}
     scorers = {"mentions": {"type": "contains"}, "good": RUBRIC, "better": PAIRWISE}
     project.suite(
@@ -116,6 +118,16 @@ def test_a_file_holds_no_secret_and_no_local_path(project, monkeypatch):
     for private in ("token-0123456789", "my evals", project.folder.name, str(project.folder.parent)):
         assert private not in text
     assert project.cli("load", "run.jsonl").code == 0
+
+
+@pytest.mark.parametrize("spell", [str, json.dumps, quote])
+def test_a_secret_is_masked_however_it_is_spelled(project, monkeypatch, spell):
+    monkeypatch.setenv("SHOP_TOKEN", secret := 'first"half-0123456789')
+    project.suite([{"input": "?", "expected": "?", "tags": [spell(secret)]}])
+    project.run()
+    project.cli("save", "--out", "run.jsonl")
+    text = Path("run.jsonl").read_text()
+    assert "[secret SHOP_TOKEN]" in text and "half-0123456789" not in text
 
 
 def test_nothing_in_a_file_is_run_and_no_key_follows_it(project):

@@ -106,7 +106,22 @@ def test_csv_runs_no_formula_and_reads_back(project):
     assert (row["case_id"], row["input"], row["output"]) == ("007", "返品\r\n?", "'=1+1")
     assert (json.loads(row["tags"]), row["mentions.status"], row["short.value"]) == (tags, "fail", "0.0")
     assert project.cli("export", "--format", "csv").out.startswith('"dataset"')
-    assert project.cli("export", "--out", "trials.csv/inside").code == 2
+    for path in ("trials.csv/inside", "trials.xlsx"):
+        assert project.cli("export", "--out", path).code == 2
+
+
+def test_an_export_has_what_the_store_leaves_out(project):
+    scorers = {"mentions": {"type": "contains"}, "tagged": {"type": "contains", "tags": ["a"]}}
+    project.suite([answers(0), answers(1, tags=["a"])], scorers=scorers)
+    project.run()
+    store = Store()
+    (trial,) = store.results(store.find()).job(0).known
+    store.db.execute("UPDATE outcomes SET revision = 0 WHERE position = 1")
+    first, unfinished = project.trials()
+    assert trial.output.model_dump(exclude={"text", "transient"}).items() <= first.items()
+    assert (first["tags"], first["scores"]["tagged"]["status"]) == ([], "skipped")
+    assert first["scores"]["mentions"].keys() == {"status", "value", "reason", "tier"}
+    assert (unfinished["status"], unfinished["output"], unfinished["scores"]) == ("error", None, {})
 
 
 def test_no_format_prints_what_a_terminal_obeys(project):

@@ -107,7 +107,10 @@ WHEN NEW.summary IS NOT NULL AND NOT OLD.scratch AND json_extract(NEW.spec, '$.o
             'finished_at', NEW.finished_at,
             'cost_usd', json_extract(NEW.summary, '$.usage.cost_usd'),
             'targets', json_extract(NEW.summary, '$.targets'),
-            'slices', json_extract(NEW.summary, '$.slices'),
+            'slices', json((
+                SELECT json_group_array(json(value)) FROM json_each(NEW.summary, '$.slices')
+                WHERE json_extract(value, '$.tag') IS NULL
+            )),
             'gates', json_extract(NEW.summary, '$.gates'),
             'audits', json_extract(NEW.summary, '$.audits')
         )
