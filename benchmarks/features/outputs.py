@@ -1,6 +1,7 @@
 """All that is made of a stored run: reports, exports, run files, pages and metrics.
 
 Heavy runs stop at 20,000 cases. Plain ones go on to 200,000, once for each way of reading the store.
+Comparing two runs stops at 20,000, and pruning the cache at 2,000.
 """
 
 import random
@@ -9,7 +10,7 @@ import subprocess
 import time
 import urllib.request
 
-from rig import EVALFLEET
+from rig import EVALFLEET, sum_case
 
 from . import engine
 
@@ -106,8 +107,17 @@ class Stored:
         server.terminate()
 
 
+def prune_cache(bench):
+    bench.output("run", bench.suite("asked", map(sum_case, range(bench.size))))
+    assert bench.output("cache").startswith(f"{bench.size:,} replies")
+    bench.command("Prune the cache", "prune", "--days", 0)
+    assert bench.output("cache").startswith("0 replies")
+
+
 def measure(bench):
     size = bench.size
+    if size <= 2000 and bench.wants("Prune the cache"):
+        prune_cache(bench)
     runs = [Stored(bench, "plain", engine.cases(size), PLAIN)]
     if size <= 20_000:
         runs.append(heavy := Stored(bench, "heavy", heavy_cases(size), HEAVY))
