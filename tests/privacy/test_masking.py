@@ -43,6 +43,21 @@ def test_placeholders_are_stable_across_fields_nesting_and_tool_arguments():
         ('{"to": "ann@example.com", "to": "nobody"}', '{"to":"nobody"}'),
         ("see data:image/png;base64,AAAA", "see <MEDIA_1>"),
         ('{"a":  [1.50, "b"]}', '{"a":  [1.50, "b"]}'),
+        ("I was born on 3rd of May, 1984 and fly on 3 May", "I was born on <BIRTH_DATE_1> and fly on 3 May"),
+        ("DOB: 04/12/1990, born in Leeds on May 4", "DOB: <BIRTH_DATE_1>, born in Leeds on <BIRTH_DATE_2>"),
+        ("1990-04-12 is my date of birth", "<BIRTH_DATE_1> is my date of birth"),
+        ("昭和６０年４月１日生まれです。4月2日に届きます", "<BIRTH_DATE_1>生まれです。4月2日に届きます"),
+        ("生年月日は1990/4/12です", "生年月日は<BIRTH_DATE_1>です"),
+        ("I am at 48.85837, -2.29448.", "I am at <COORDINATES_1>."),
+        ("At 48°51'30.1\"N 2°17'40\"E, lat=48.858", "At <COORDINATES_1>, lat=<COORDINATES_2>"),
+        (
+            {"lat": 48.858, "gps": [2.29]},
+            {"lat": "<COORDINATES_1>", "gps": ["<COORDINATES_2>"]},
+        ),
+        ("Scores 0.91234, 0.85512; weights 1.2345, 2.3456, 3.4567; 12.50, 13.75 each",) * 2,
+        ("I live on Maple Grove Road, near Wall Street", "I live on <ADDRESS_1>, near Wall Street"),
+        ("Ship it to Vesturgata 17 today", "Ship it to <ADDRESS_1> today"),
+        ("> 88 rua do sol 4\n> apt. 12\n> Braga\n> Portugal 4700", "> <ADDRESS_1>"),
     ],
 )
 def test_awkward_texts(text, expected):
@@ -99,6 +114,7 @@ def test_a_name_at_the_end_of_a_long_text_is_reached():
     [
         ("de", GERMAN),
         ("ko", "안녕하세요 저는 김민수입니다 환불을 원합니다"),
+        ("ru", "Где мой заказ?"),
         ("zh", "你好，我叫王伟，我们想退货"),
     ],
 )
@@ -107,24 +123,24 @@ def test_a_language_that_no_model_covers_is_refused(code, text):
         masked(text)
 
 
-def test_a_stray_case_in_another_language_loses_its_names_or_is_skipped():
-    cases = [{"input": GERMAN}] + [{"input": "Where is it?"}] * 60
-    stray = Masker().mask_all(cases)[0]
-    assert "Greta" not in stray.fields["input"] and "unreadable" in stray.kinds["input"]
-    assert Masker().mask_all(cases[:2], skip_uncovered=True) == ["de", (cases[1], {})]
+@pytest.mark.parametrize(
+    "text",
+    [GERMAN, "hola soy mark, quiero cancelar mi pedido 1234\nporque nunca llegó a mi casa en Calle Mayor 5"],
+)
+def test_even_one_case_in_another_language_is_refused_or_skipped(text):
+    cases = [{"input": text}] + [{"input": "Where is it?"}] * 60
+    with pytest.raises(InputError, match="found in 1 of 61 cases"):
+        Masker().mask_all(cases)
+    skipped, kept = Masker().mask_all(cases[:2], skip_uncovered=True)
+    assert skipped in ("de", "es") and kept == (cases[1], {})
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("hola soy mark, quiero cancelar mi pedido porque nunca llegó", "<UNREADABLE_1>, <UNREADABLE_2>"),
-        ("我们的邮箱ab@example.com我叫王伟", "<UNREADABLE_1><EMAIL_1><UNREADABLE_2>"),
-    ],
+    "address",
+    ["Οδός Αγίου Νικολάου 12\nΝέα Σμύρνη\nGreece 17121", "41 ulica pod starim gradom 7 apt. 3 zgornje gorje"],
 )
-def test_no_word_of_a_stray_case_survives(text, expected):
-    stray = {"input": text, "output": "Hallo rose", "channel": "web"}
-    [result, *_] = Masker().mask_all([stray] + [{"input": "Where is it?"}] * 60)
-    assert result.fields == {"input": expected, "output": "<UNREADABLE_3>", "channel": "web"}
+def test_a_foreign_address_is_masked_and_not_taken_for_a_language(address):
+    assert not any(word in masked(f"Please send it here:\n{address}") for word in address.split()[1:3])
 
 
 def test_the_users_own_model_covers_its_language(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .english_model import in_vocabulary, word_chances
-from .spans import Span
+from .spans import Span, merged
 
 # A missed name is worse than a masked word, so well under a half is enough.
 _PERSON_CHANCE = 0.2
@@ -17,6 +17,12 @@ _SENTENCE = re.compile(
 )
 _WORD = re.compile(r"(?<![\w@/<.'’-])[^\W\d_]{2,}(?![\w@/>-]|\.\w)")
 _LETTERS = re.compile(r"[^\W\d_]+")
+# The first word, also behind a bullet or a number; or the start of a clause behind a colon.
+_OPENER = re.compile(r"(?:^[\W\d]*+|:\** (?=[^\W\d_]+ [a-z]))([^\W\d_]+)")
+_DERIVED = re.compile(
+    r".{4,}(?:ilit(?:y|ies)|[aic]tions?|iz(?:ed|es|ing)|at(?:ed|ing|ive)|(?:al|ous|ive|ent|ful)ly|[ai]ble"
+    r"|ical|istic|ology|(?:ive|ful|less|ed|ous)ness)"
+)
 _BETWEEN_PARTS = re.compile(r"\.? ?|[-'’]")
 _NEVER_NAMES = frozenset(
     """i a the this that these those it its we you your our my me they there here what when where which who
@@ -44,8 +50,8 @@ def find_entities(texts: list[str]) -> list[list[Span]]:
     sentences = [[(match.start(), match[0]) for match in _SENTENCE.finditer(text)] for text in texts]
     cased = {sentence: _recased(sentence) for found in sentences for _, sentence in found}
     plain = _plain_openers(cased.values())
-    passages = {sentence: _passage(recased, plain) for sentence, recased in cased.items()}
-    distinct = sorted({passage for _, passage in passages.values() if passage})
+    passages = {sentence: list(_passages(recased, plain)) for sentence, recased in cased.items()}
+    distinct = sorted({passage for found in passages.values() for _, passage in found})
     sequences = list(map(_PIECE.findall, distinct))
     entities = {
         distinct[at]: list(_entities(distinct[at], chances)) for at, chances in word_chances(sequences)
@@ -54,8 +60,8 @@ def find_entities(texts: list[str]) -> list[list[Span]]:
         [
             Span(kind, offset + skipped + start, offset + skipped + end)
             for offset, sentence in found
-            for skipped, passage in [passages[sentence]]
-            for kind, start, end in entities.get(passage, ())
+            for skipped, passage in passages[sentence]
+            for kind, start, end in entities[passage]
         ]
         for found in sentences
     ]
@@ -84,37 +90,40 @@ def _recased(sentence: str) -> str:
 
 
 def _is_inflected(word: str) -> bool:
-    """Made of a common word, as `refunded` and `blockers` are."""
+    """Made of a common word or with an ending that names lack, as `refunded` and `scalability` are."""
     if in_vocabulary(word.title()):
         return False
+    if _DERIVED.fullmatch(word):
+        return True
     stems = {word, re.sub(r"^(re|un|pre|non)", "", word)}
     stems |= {re.sub(r"(s|es|ed|ing|ers?|ly|able)$", end, stem) for stem in stems for end in ("", "e")}
     return any(len(stem) > 3 and in_vocabulary(stem) for stem in stems)
 
 
 def _plain_openers(sentences: Iterable[str]) -> set[str]:
-    """Words that have a capital only because they begin a sentence. The model is asked once about each."""
-    firsts = {match[0] for match in map(_LETTERS.match, sentences) if match and match[0].istitle()}
+    """Words that have a capital only because they begin a sentence or an item. The model is asked once about each."""
+    firsts = {
+        match[1] for sentence in sentences for match in _OPENER.finditer(sentence) if match[1].istitle()
+    }
     openers = sorted(word for word in firsts if _is_common(word.lower()))
     asked = word_chances([[word, "is", "here", "."] for word in openers])
     return {openers[at] for at, chances in asked if chances[0][0].sum() < _PERSON_CHANCE}
 
 
-def _passage(sentence: str, plain_openers: set[str]) -> tuple[int, str]:
-    """The part with capitals and a few words around it, and where it starts. The model's time goes by length."""
-    capitals = [
-        word.span()
-        for word in _LETTERS.finditer(sentence)
-        if word[0][0].isupper()
-        and word[0].lower() not in _NEVER_NAMES
-        and (word.start() or word[0] not in plain_openers or _AS_A_PERSON.match(sentence, word.end()))
-    ]
-    if not capitals:
-        return 0, ""
-    before = sentence[: capitals[0][0]].split(" ")[: -_CONTEXT_WORDS - 1]
-    after = sentence[capitals[-1][1] :].split(" ")[: _CONTEXT_WORDS + 1]
-    start = sum(len(word) + 1 for word in before)
-    return start, sentence[start : capitals[-1][1] + len(" ".join(after))]
+def _passages(sentence: str, plain_openers: set[str]) -> Iterator[tuple[int, str]]:
+    """The parts with capitals and a few words around them, and their starts. The model's time goes by length."""
+    plain = {
+        match.start(1)
+        for match in _OPENER.finditer(sentence)
+        if match[1] in plain_openers and not _AS_A_PERSON.match(sentence, match.end())
+    }
+    windows: list[Span] = []
+    for word in _LETTERS.finditer(sentence):
+        if word[0][0].isupper() and word[0].lower() not in _NEVER_NAMES and word.start() not in plain:
+            before = sentence[: word.start()].split(" ")[-_CONTEXT_WORDS - 1 :]
+            after = sentence[word.end() :].split(" ")[: _CONTEXT_WORDS + 1]
+            windows.append(Span("", word.start() - len(" ".join(before)), word.end() + len(" ".join(after))))
+    return ((start, sentence[start:end]) for _, start, end in merged(windows))
 
 
 def _is_common(word: str) -> bool:

@@ -5,8 +5,9 @@ Its published weights are converted on first use. CTranslate2's own converter wo
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +22,8 @@ _REPOSITORY = "dslim/distilbert-NER"
 _REVISION = "dfa2838a127384aabb82ed7719e16dab84c42a2a"
 _LAYERS, _HEADS = 6, 12
 _LABEL_COLUMNS = {"person": [1, 2], "place": [5, 6]}
-_BATCH_TOKENS = 512
+_BATCH_TOKENS = 128
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 def in_vocabulary(word: str) -> bool:
@@ -55,17 +57,26 @@ def _vocabulary(folder: Path) -> dict[str, int]:
 
 
 def _token_chances(sequences: list[list[int]]) -> Iterator[tuple[int, Any]]:
+    """Batches of like length, one on each core, which is quicker than all cores on each."""
     waiting = sorted(range(len(sequences)), key=lambda at: len(sequences[at]))
+    batches: list[list[int]] = []
     while waiting:
-        encoder, weight, bias = _model()
         count = max(1, _BATCH_TOKENS // len(sequences[waiting[-1]]))
-        batch, waiting = waiting[-count:], waiting[:-count]
-        states = np.array(encoder.forward_batch([sequences[at] for at in batch]).last_hidden_state)
-        # Not `@`: NumPy's idle threads would spin on the cores that the encoder needs.
-        odds = np.exp(np.einsum("btd,ld->btl", states, weight) + bias)
-        chances = odds / odds.sum(axis=-1, keepdims=True)
-        by_label = np.stack([chances[..., columns].sum(axis=-1) for columns in _LABEL_COLUMNS.values()], -1)
-        yield from zip(batch, by_label, strict=True)
+        batches.append(waiting[-count:])
+        del waiting[-count:]
+    if batches:
+        run = partial(_forward, *_model())
+        with ThreadPoolExecutor(_THREADS) as pool:
+            results = pool.map(run, ([sequences[at] for at in batch] for batch in batches))
+            yield from zip(chain(*batches), chain.from_iterable(results), strict=True)
+
+
+def _forward(encoder: Any, weight: Any, bias: Any, batch: list[list[int]]) -> Any:
+    states = np.array(encoder.forward_batch(batch).last_hidden_state)
+    # Not `@`: NumPy's idle threads would spin on the cores that the encoder needs.
+    odds = np.exp(np.einsum("btd,ld->btl", states, weight) + bias)
+    chances = odds / odds.sum(axis=-1, keepdims=True)
+    return np.stack([chances[..., columns].sum(axis=-1) for columns in _LABEL_COLUMNS.values()], -1)
 
 
 @cache
@@ -74,7 +85,7 @@ def _model() -> tuple[Any, Any, Any]:
 
     head = np.load(_folder() / "head.npz")
     encoder = ctranslate2.Encoder(
-        str(_folder()), compute_type="int8", intra_threads=min(os.cpu_count() or 1, 4)
+        str(_folder()), compute_type="int8", inter_threads=_THREADS, intra_threads=1
     )
     return encoder, head["weight"], head["bias"]
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import regex
 
+from .addresses import without_likely_addresses
 from .english_model import in_vocabulary
 
 JAPANESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Han}]")
@@ -22,7 +23,13 @@ _LOOKED_AT = 2000
 
 class Languages:
     def of(self, text: str) -> set[str]:
-        """Latin script counts as English unless it is clearly something else."""
+        """Latin script counts as English unless it is clearly something else. An address is in no language."""
+        found = self._in(text)
+        if foreign := found - {"en", "ja", "zh"}:
+            found -= foreign - self._in(without_likely_addresses(text))
+        return found
+
+    def _in(self, text: str) -> set[str]:
         found: set[str] = set()
         if _LATIN.search(text):
             found = {"en", *filter(None, map(self._latin, text.split("\n"))), self._latin(text) or "en"}
@@ -30,8 +37,7 @@ class Languages:
             return found
         if letters := "".join(JAPANESE.findall(text)):
             found.add("ja" if _KANA.search(text) or self._is_japanese(letters) else "zh")
-        other = OTHER_SCRIPT.findall(text)
-        if len(other) > _MOST_WORDS_IN_A_NAME or sum(map(len, other)) > max(20, len(_LATIN.findall(text))):
+        if _is_prose(other := OTHER_SCRIPT.findall(text), text):
             found.add(self._ranked(" ".join(other))[0][0])
         return found
 
@@ -58,3 +64,13 @@ class Languages:
         from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
         return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def _is_prose(words: list[str], text: str) -> bool:
+    """Whether these words of another script are more than a name or a street."""
+    latin = len(_LATIN.findall(text))
+    if not latin and sum(map(str.islower, words)) >= 2:
+        return True
+    if (latin or any(map(str.isdigit, text))) and all(word[0].isupper() for word in words):
+        return False
+    return len(words) > _MOST_WORDS_IN_A_NAME or sum(map(len, words)) > max(20, latin)

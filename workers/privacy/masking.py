@@ -7,22 +7,17 @@ from functools import partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
-import regex
-
 from ...schemas.base import Json
 from ...schemas.errors import InputError
-from .cues import find_names_and_addresses
+from .addresses import find_addresses
+from .cues import find_birth_dates, find_coordinates, find_names
 from .patterns import find_private
 from .placeholders import Placeholders
-from .spans import Span, matches, merged, narrow
+from .spans import Span, matches, merged, narrow, replaced
 from .structure import LABEL, rewritten
 
 _EXTRA = ("ctranslate2", "huggingface_hub", "ja_ginza", "py3langid", "safetensors", "tokenizers")
 _OR_PATTERNS = "or pass --patterns-only, which leaves most names and some addresses unmasked"
-# So few cases may be only foreign addresses or misjudged. They lose every word of their prose.
-_STRAY_SHARE = 0.02
-_WORDS = regex.compile(r"[\p{L}\p{M}]+(?: [\p{L}\p{M}]+)*")
-_SETTING = re.compile(r"[a-z\d_-]*")  # such as a tag or a channel
 _NOT_BLANKED = re.compile(r"[^\0\s](?:[^\0]*[^\0\s])?")
 # A picture or a recording may show anything.
 _MEDIA = re.compile(r"data:[\w/+.-]{1,60};base64,[\w+/=-]+|(?<![\w+/])[A-Za-z\d+/]{1000,}=*", re.ASCII)
@@ -63,16 +58,17 @@ class Masker:
             for found in prose
         ]
         counts = Counter(filter(None, uncovered))
-        if not skip_uncovered and counts.total() > _STRAY_SHARE * len(cases):
+        if counts and not skip_uncovered:
             [(code, count)] = counts.most_common(1)
             raise InputError(
                 f"no model covers the language '{code}', found in {count} of {len(cases)} cases;"
                 f" install a spaCy model for it (python -m spacy download MODEL) and pass --name-model {code}=MODEL,"
                 f" or leave those cases out with --skip-other-languages, {_OR_PATTERNS}"
             )
-        entities = self._entities(languages)
+        kept = {text for found, code in zip(prose, uncovered, strict=True) if not code for text in found}
+        entities = self._entities({text: languages[text] for text in kept})
         return [
-            code if code and skip_uncovered else _masked(case, found, entities, unreadable=bool(code))
+            code or _masked(case, found, entities)
             for case, found, code in zip(cases, texts, uncovered, strict=True)
         ]
 
@@ -91,8 +87,7 @@ class Masker:
         from . import english, spacy_models
         from .languages import JAPANESE, OTHER_SCRIPT
 
-        covered = {"en", *self._models}
-        for code in sorted(covered & set().union(*languages.values())):
+        for code in sorted(set().union(*languages.values())):
             texts = [text for text, codes in languages.items() if code in codes]
             readable = list(map(_for_models, texts))
             if code in self._models:
@@ -122,29 +117,25 @@ def _texts(case: Json) -> Texts:
     return texts
 
 
-def _find(text: str, hint: str | None, entities: Mapping[str, list[Span]], unreadable: bool) -> list[Span]:
-    spans = [*matches("media", _MEDIA, text), *find_private(text)]
+def _find(text: str, hint: str | None, entities: Mapping[str, list[Span]]) -> list[Span]:
+    spans = merged([*matches("media", _MEDIA, text), *find_coordinates(narrow(text)), *find_private(text)])
     if hint is None:
         # `Ann` in Ann@example.com is part of the email, which must keep its own kind.
-        rest = list(narrow(text))
-        for _, start, end in spans:
-            rest[start:end] = "\0" * (end - start)
-        blanked = "".join(rest)
+        blanked = replaced(narrow(text), spans, lambda _, value: "\0" * len(value))
         loose = [
             Span(kind, *kept.span())
             for kind, start, end in entities[text]
             for kept in _NOT_BLANKED.finditer(blanked, start, end)
         ]
-        spans += find_names_and_addresses(blanked, loose)
-        if unreadable and not _SETTING.fullmatch(text):
-            spans += matches("unreadable", _WORDS, blanked)
+        spans += find_birth_dates(blanked)
+        spans += [*find_addresses(blanked, loose), *find_names(blanked, loose)]
     elif hint != LABEL and text.strip():
         spans.append(Span(hint, 0, len(text)))
     return merged(spans)
 
 
-def _masked(case: Json, texts: Texts, entities: Mapping[str, list[Span]], *, unreadable: bool) -> Masked:
-    found = {(text, hint): _find(text, hint, entities, unreadable) for text, hint in texts}
+def _masked(case: Json, texts: Texts, entities: Mapping[str, list[Span]]) -> Masked:
+    found = {(text, hint): _find(text, hint, entities) for text, hint in texts}
     values = [(kind, text[start:end]) for (text, _), spans in found.items() for kind, start, end in spans]
     placeholders = Placeholders(values, (text for text, _ in texts))
     kinds: defaultdict[int, set[str]] = defaultdict(set)
@@ -152,13 +143,10 @@ def _masked(case: Json, texts: Texts, entities: Mapping[str, list[Span]], *, unr
     def replace(field: int, text: str, hint: str | None) -> str:
         # Keys such as `user` and `content` must survive a customer of that name.
         repeats = () if hint == LABEL and text.islower() and text.isalpha() else placeholders.repeats(text)
-        pieces: list[str] = []
-        done = 0
-        for kind, start, end in merged([*found[text, hint], *repeats]):
-            kinds[field].add(kind)
-            pieces += text[done:start], placeholders.of(kind, text[start:end])
-            done = end
-        return "".join(pieces) + text[done:]
+        spans = merged([*found[text, hint], *repeats])
+        for span in spans:
+            kinds[field].add(span.kind)
+        return replaced(text, spans, placeholders.of)
 
     fields = [
         rewritten({name: value}, partial(replace, at)).popitem()

@@ -64,9 +64,8 @@ def find_private(text: str) -> list[Span]:
     text = narrow(text)
     return merged(
         chain(
-            matches("secret", _KEY, text),
-            _named_secrets(text),
-            matches("email", _EMAIL, text),
+            find_secrets(text),
+            matches("email", _EMAIL, text) if "@" in text or "%40" in text or "[at]" in text else (),
             matches("email", _SPELLED_EMAIL, text) if "dot" in text.lower() else (),
             _ip_addresses(text),
             find_numbers(text),
@@ -74,7 +73,8 @@ def find_private(text: str) -> list[Span]:
     )
 
 
-def _named_secrets(text: str) -> Iterator[Span]:
+def find_secrets(text: str) -> Iterator[Span]:
+    yield from matches("secret", _KEY, text)
     for match in _NAMED_SECRET.finditer(text):
         sign, quote, value = match.groups()
         plainly_assigned = value.isalpha() and (quote or sign == "=") and value not in ("None", "null")

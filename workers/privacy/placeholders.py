@@ -11,6 +11,7 @@ _NO_GAPS = str.maketrans("", "", " _.-")
 _PHONE_DIGITS = 9  # the last ones are the same with and without a country code
 _PLACEHOLDER = re.compile(r"<[A-Z_]+_\d+>")
 _HANDLE = re.compile(r"(?<![^\W\d_])([^\W\d_]++)[_.-](?=([^\W\d_]+))")  # as in mia_li_36
+_GLUED = re.compile(r"[A-Za-z\d]")
 _MOST_REPEATED = 500
 _LONGEST_REPEATED = 200
 
@@ -31,18 +32,23 @@ class Placeholders:
                 self._owners[part.casefold()].add(identity("name", name))
                 if not part.islower() and len(part.strip(".")) > (2 if part.isascii() else 1):
                     kinds.setdefault(part, "name")
-        self._kinds = kinds
         self._name_words = {word for name in names for word in name.casefold().split()}
         telling = [
-            v for v, kind in kinds.items() if (1 if kind == "name" else 5) < len(v) < _LONGEST_REPEATED
+            (value, kind)
+            for value, kind in kinds.items()
+            if (1 if kind == "name" else 5) < len(value) < _LONGEST_REPEATED
         ]
-        values = "|".join(map(re.escape, sorted(telling[:_MOST_REPEATED], key=len, reverse=True)))
-        self._repeated = re.compile(rf"(?<![A-Za-z\d])(?:{values or '(?!)'})(?![A-Za-z\d])")
+        self._repeated = telling[:_MOST_REPEATED]
 
     def repeats(self, text: str) -> Iterator[Span]:
         """What was found in one place is private in the others too, where nothing may give it away."""
         text = narrow(text)
-        yield from (Span(self._kinds[match[0]], *match.span()) for match in self._repeated.finditer(text))
+        for value, kind in self._repeated:
+            end = 0
+            while (start := text.find(value, end)) >= 0:
+                end = start + len(value)
+                if not _GLUED.search(text[max(0, start - 1) : start] + text[end : end + 1]):
+                    yield Span(kind, start, end)
         for match in _HANDLE.finditer(text) if self._name_words else ():
             if {match[1].casefold(), match[2].casefold()} <= self._name_words:
                 yield Span("name", match.start(), match.end(2))

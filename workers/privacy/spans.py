@@ -1,7 +1,7 @@
 """Where in a text something private is."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -38,3 +38,13 @@ def merged(spans: Iterable[Span]) -> list[Span]:
         else:
             result.append(span)
     return result
+
+
+def replaced(text: str, spans: list[Span], replacement: Callable[[str, str], str]) -> str:
+    """`spans` are merged, and `replacement` gets the kind and text of each."""
+    pieces: list[str] = []
+    done = 0
+    for kind, start, end in spans:
+        pieces += text[done:start], replacement(kind, text[start:end])
+        done = end
+    return "".join(pieces) + text[done:]

@@ -27,6 +27,7 @@ _KEYS = {
     "national_id": r"(.*_)?(ssn|passport(_?(number|no))?|national_?id|tax_?id|my_?number|licen[cs]e_?number)"
     r"|マイナンバー",
     "birth_date": r"dob|date_?of_?birth|birth_?(date|day)|生年月日",
+    "coordinates": r"(.*_)?(lat(itude)?|lon(gitude)?|lng|lat_?(lng|lon)|coord(inate)?s|gps)|緯度|経度",
     LABEL: r"role|type|model|(.*_)?id|finish_reason|status|level|language|locale|environment|version|release",
 }
 _PERSON = re.compile(
@@ -35,7 +36,7 @@ _PERSON = re.compile(
     re.IGNORECASE,
 )
 _LOGIN = re.compile(r"(?:[A-Za-z]+\.|[A-Za-z]_)[A-Za-z]+\d{0,4}")
-_ONLY_WITH_DIGITS = ("phone", "card", "bank_account", "national_id")
+_ONLY_WITH_DIGITS = ("phone", "card", "bank_account", "national_id", "coordinates")
 _HOLDS_FOR_PARTS = ("address", "name")
 _DEEPEST = 48
 _IDENTIFIER = re.compile(r"[!-~]*")
@@ -70,7 +71,7 @@ def rewritten(
         return _rewritten_text(value, rewrite, "name" if person and _LOGIN.fullmatch(value) else hint, depth)
     if isinstance(value, bool) or value is None:
         return value
-    digits = str(int(value)) if value == int(value) else ""
+    digits = str(int(value)) if value == int(value) else str(value) if hint == "coordinates" else ""
     if digits and (len(digits) > 6 or hint not in (None, LABEL)):
         masked = rewrite(digits, hint or LABEL)
         return value if masked == digits else masked
