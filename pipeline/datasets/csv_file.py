@@ -15,7 +15,9 @@ from .names import KnownNames
 from .table import Header, Record, find_header, is_blank, table_rows
 
 _HEAD_SIZE = 2**16
-_OPEN_QUOTE = 'a quote is not closed at the end of its cell; put the whole cell in quotes and write each " inside it as ""'
+_OPEN_QUOTE = (
+    'a quote is not closed at the end of its cell; quote the whole cell and write each " in it as ""'
+)
 _NUL = "holds a NUL character; remove it, or set `encoding` if this is UTF-16"
 
 

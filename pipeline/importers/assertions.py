@@ -57,6 +57,7 @@ class Scorers:
     def __init__(self, shared: Shared, test: Test, fields: Json) -> None:
         self.losses: list[Loss] = []
         self._shared, self._test, self._fields = shared, test, fields
+        self._case = Case(id="", input="").model_copy(update=fields)
 
     def read(self) -> dict[str, Json]:
         scorers = self._each(self._test.assertions)
@@ -93,7 +94,7 @@ class Scorers:
 
     def _checked(self, settings: Json) -> Json:
         scorer = make_scorer(settings)
-        scorer.expectation(Case.model_construct(None, **{"id": "", "input": ""} | self._fields))
+        scorer.expectation(self._case)
         if isinstance(scorer, ValidJson) and scorer.json_schema is not None:
             _ = scorer.validator
         return settings

@@ -1,5 +1,6 @@
 """The files of an imported suite: readable, with no key in them, and never in place of others."""
 
+import re
 from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import Any
 import yaml
 
 from ...schemas.errors import InputError
-from ...workers.privacy.patterns import find_private
+from ...workers.privacy.patterns import find_secrets
 
 _REMOVED = "[key removed]"
+_ODD_SPACE = re.compile("[\x85\xa0\u2028\u2029\u3000]")
 _SHORTEST_KEY = 8  # anything shorter is a placeholder, such as "none"
 
 
@@ -22,23 +24,23 @@ def without_keys(value: Any, known: Collection[str]) -> Any:
         return [without_keys(item, known) for item in value]
     if not isinstance(value, str) or len(value) < _SHORTEST_KEY:
         return value
-    found = [value[span.start : span.end] for span in find_private(value) if span.kind == "secret"]
+    found = [value[span.start : span.end] for span in find_secrets(value)]
     # "The password is swordfish" is a test's own text: only a key is still a secret by itself.
-    keys = [text for text in found if any(span.kind == "secret" for span in find_private(text))]
+    keys = [text for text in found if any(find_secrets(text))]
     for key in sorted([*keys, *known], key=len, reverse=True):
         value = value.replace(key, _REMOVED) if len(key) >= _SHORTEST_KEY else value
     return value
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
 
 def _text(dumper: Any, text: str) -> Any:
-    style = (
-        '"' if any(mark in text for mark in "\x85\xa0\u2028\u2029\u3000") else "|" if "\n" in text else None
-    )
+    # A block that keeps empty lines at its end would also take the one between two cases.
+    quoted = text == "\n" or text.endswith("\n\n") or _ODD_SPACE.search(text)
+    style = '"' if quoted else "|" if "\n" in text else None
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
