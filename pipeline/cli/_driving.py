@@ -35,11 +35,17 @@ def take_options(arguments: dict[str, Any]) -> Options:
 
 
 def drive_and_exit(
-    preparation: AbstractContextManager[Prepared], *, as_json: bool, **placement: Any
+    preparation: AbstractContextManager[Prepared],
+    *,
+    as_json: bool,
+    run_id: str | None = None,
+    **placement: Any,
 ) -> NoReturn:
+    """`run_id` is shown in place of the id of a scratch run, which no later command could find."""
     place = _checked(Placement(**placement))
     with stdout_reserved(), preparation as prepared:
         summary = uvloop.run(_drive(prepared, place))
+    summary.run_id = run_id or summary.run_id
     with suppress(BrokenPipeError):  # the verdict stands whether or not anyone reads it
         click.echo(summary.model_dump_json(indent=2) if as_json else render_summary(summary))
     sys.exit(EXIT_CODES[summary.status])

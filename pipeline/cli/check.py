@@ -37,13 +37,16 @@ def check(suite: Path, as_json: bool, **arguments: Any) -> None:
     if as_json:
         click.echo(orjson.dumps({"cases": cases, "trials": trials, "usage": usage.model_dump()}))
         return
-    click.echo(f"{one_line(str(suite))} is valid: {cases:,} cases, {trials:,} trials.")
-    click.echo(
-        f"A run would make about {usage.calls:,} calls and reuse {usage.cached:,}; cost {dollars(usage.cost_usd)}."
-    )
+    click.echo(f"{one_line(str(suite))} is valid: {_counted(cases, 'case')}, {_counted(trials, 'trial')}.")
+    calls = f"about {_counted(usage.calls, 'call')}" if usage.calls else "no call"
+    click.echo(f"A run would make {calls} and reuse {usage.cached:,}; cost {dollars(usage.cost_usd)}.")
     for line in usage_lines(usage):
         click.echo(line)
     if usage.calls:
         click.echo(
             f"This takes answers to be {ANSWER_TOKENS} tokens long, and the cheap judge to be sure of them."
         )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -22,4 +22,4 @@ def compare(baseline: str | None, run_name: str | None, **arguments: Any) -> Non
 
     store = Store()
     run = store.find(run_name)
-    drive_and_exit(comparison(store, baseline or run_before(store, run).id, run), **arguments)
+    drive_and_exit(comparison(store, baseline or run_before(store, run).id, run), run_id=run.id, **arguments)

@@ -124,6 +124,7 @@ def reply(input):
     project.suite(numbered_cases(1), targets={"agent": {"python": "agent.py:reply"}})
     result = finish(project.start("check", "suite.yaml"))
     assert (result.code, result.err, (project.folder / "diary.txt").read_text()) == (0, "", "closed")
+    assert "1 case, 1 trial." in result.out
 
 
 def test_compare_takes_the_same_suites_run_before(project):
@@ -133,8 +134,10 @@ def test_compare_takes_the_same_suites_run_before(project):
 
     run("ours", "wrong")
     assert "no finished run before" in project.cli("compare").err
-    before, _, _ = run("ours", "word0."), run("other", "wrong"), run("ours", "wrong")
-    comparison = project.cli("compare", "--json").json["comparisons"][0]
+    before, _, latest = run("ours", "word0."), run("other", "wrong"), run("ours", "wrong")
+    summary = project.cli("compare", "--json").json
+    comparison = summary["comparisons"][0]
+    assert summary["run_id"] == latest
     assert (comparison["baseline"], comparison["regressed"]) == (f"logged@{before}", 1)
 
 
