@@ -81,8 +81,9 @@ class Score(Model):
 
     @classmethod
     def of(cls, passed: bool, reason: str, value: float | None = None, detail: Json | None = None) -> Self:
-        value = float(passed) if value is None else value
-        return cls(status="pass" if passed else "fail", value=value, reason=reason, detail=detail)
+        status, value = "pass" if passed else "fail", float(passed) if value is None else value
+        fields = {"status": status, "value": value, "reason": reason, "detail": detail}
+        return cls.__pydantic_validator__.validate_python(fields)  # the constructor, less a third of its cost
 
     @classmethod
     def of_error(cls, error: CallFailed | RunStopped) -> Self:

@@ -42,9 +42,10 @@ class Engine:
         steps = self.plan.steps_for(job.dataset, job.case)
         timed.set(steps.timed)
         alone = steps.of_one_output
-        known = {(trial.target, trial.repeat): trial for trial in job.known}
+        known = {(trial.target, trial.repeat): trial for trial in job.known} if job.known else {}
         trials = [self._trial(job, alone, *key, known.pop(key, None), live=True) for key in self._live]
-        trials += [self._trial(job, alone, *key, trial, live=False) for key, trial in known.items()]
+        if known:
+            trials += [self._trial(job, alone, *key, trial, live=False) for key, trial in known.items()]
         done = await _together(trials)
         if steps.pairwise:
             await self._add_games(job, steps.pairwise, done)

@@ -20,7 +20,7 @@ def connect(home: Path) -> sqlite3.Connection:
             _migrate(db, home)
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute("PRAGMA cache_size = -16000")  # kB; ids arrive in no order, and their index must stay at hand
-    db.execute("PRAGMA wal_autocheckpoint = 8000")  # pages
+    db.execute("PRAGMA wal_autocheckpoint = 2000")  # pages
     db.execute("PRAGMA journal_size_limit = 67108864")
     return db
 
@@ -49,6 +49,7 @@ def _migrate(db: sqlite3.Connection, home: Path) -> None:
     version = _version(db)
     if version > len(_MIGRATIONS):
         raise InputError(f"{home} was written by a newer evalfleet; upgrade, or set EVALFLEET_HOME elsewhere")
+    db.execute("PRAGMA page_size = 16384")
     db.execute("PRAGMA auto_vacuum = INCREMENTAL")
     db.execute("PRAGMA journal_mode = WAL")
     for number, script in enumerate(_MIGRATIONS[version:], start=version + 1):

@@ -10,7 +10,6 @@ import orjson
 from pydantic import ConfigDict, TypeAdapter
 
 from ...schemas.base import compact_json
-from ...schemas.case import Case
 from ...schemas.judges import Cause
 from ...schemas.outcome import Pattern, decode_outcome, decode_profile, encode_outcome
 from ...schemas.run import Run
@@ -79,14 +78,13 @@ class Results:
                 parts = {"scores": orjson.loads(scores), "output": orjson.loads(output)}
                 known.append(Trial(target=target, repeat=repeat, status=status, **parts))
                 size += len(scores) + len(output)
-        case = Case.model_validate(orjson.loads(body))
         return Job(
             position=position,
             revision=revision,
             dataset=dataset,
-            case=case,
+            case=orjson.loads(body),
             known=known,
-            strong=list(orjson.loads(strong or "{}")),
+            strong=list(orjson.loads(strong)) if strong else [],
             size=size,
         )
 

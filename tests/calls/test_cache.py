@@ -1,8 +1,10 @@
 import asyncio
+import subprocess
+import sys
 import time
 
 import pytest
-from harness import numbered_cases
+from harness import EVALFLEET, numbered_cases
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -93,11 +95,12 @@ def test_a_cached_run_spends_nothing_and_says_what_it_saved_and_how_old_that_is(
     assert counts(project.run()) == (2, 0)
 
 
-def test_a_cached_run_imports_no_sdk(project):
+def test_a_cached_run_waits_for_no_sdk(project):
     project.suite(numbered_cases(2))
     project.run()
 
-    _, imports = project.start("run", "suite.yaml", env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()
+    command = [sys.executable, "-X", "importtime", EVALFLEET, "run", "suite.yaml"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
 
     assert "pydantic" in imports and "httpx2" not in imports
 

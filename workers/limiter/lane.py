@@ -11,7 +11,7 @@ from ...schemas.errors import RunStopped
 from ...schemas.reply import Reply, Tokens
 from ..calls.service import Service
 from .ledger import Ledger, Seconds
-from .pace import AIM, View, after_refusal, pace_earned, rates
+from .pace import AIM, FIRST_PACE, View, after_refusal, pace_earned, rates
 from .slots import Slots
 from .window import Window
 
@@ -202,6 +202,8 @@ class Lane:
     async def _book(self, calls: list[Seconds]) -> list[float]:
         corrections, self._corrections = self._corrections, defaultdict(float)
         earned, self._earned = self._earned, 0
+        if earned and not (self.view.earned or self._limited):
+            corrections["pace"] -= 1 / FIRST_PACE  # the first answer ends the wait that the first pace set
         self.view, delays = await self._ledger.book(self._quota, calls, corrections, earned)
         self._viewed_at = time.monotonic()
         self._note_limited(bool(self.view.knowledge.limits))

@@ -8,6 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 VENDORS = ("openai", "anthropic")
+_SETTINGS = {
+    "PYTHONPATH": os.pathsep.join(sys.path),  # as it is before a suite adds its folder
+    "PYDANTIC_DISABLE_PLUGINS": "1",  # looking for them is slow
+}
 
 
 class Process:
@@ -18,7 +22,7 @@ class Process:
                 [sys.executable, "-P", "-m", f"{__package__}.server", vendor],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
-                env=os.environ | {"PYDANTIC_DISABLE_PLUGINS": "1"},  # looking for them is slow
+                env=os.environ | _SETTINGS,
                 start_new_session=True,  # Ctrl-C must leave calls in flight their time to finish
             )
 

@@ -1,0 +1,112 @@
+"""SDK calls made by a second process."""
+
+import os
+import signal
+from collections import Counter
+
+import psutil
+import pytest
+from harness import numbered_cases, wait_until
+
+from evalfleet.pipeline.simulator import Answer, Behaviour
+
+pytestmark = pytest.mark.usefixtures("quick_retries")
+
+
+@pytest.fixture
+def relayed(monkeypatch):
+    monkeypatch.setattr("evalfleet.pipeline.scheduler.embedded._WORTH_A_RELAY", 0)
+
+
+def relays(pid=None):
+    children = psutil.Process(pid).children()
+    return [child for child in children if any("relay.server" in word for word in child.cmdline())]
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("model", ["openai:bot", "anthropic:bot"])
+def test_each_kind_of_failure_keeps_its_meaning(project, simulator, relayed, model):
+    once = [
+        *(Answer(fault=fault) for fault in ("overloaded", "disconnect", "html", "hang")),
+        Answer(status=429, headers={"retry-after-ms": "20"}),
+        Answer(status=400, body={"error": {"message": "too long"}}),
+    ]
+    asked, seen = Counter(), []
+
+    def script(call):
+        seen.extend(relays())
+        asked[call.text] += 1
+        return once[int(call.text[-2])] if asked[call.text] == 1 else None
+
+    simulator.script = script
+    project.suite(numbered_cases(6), targets={"bot": {"model": model}}, models={model: {"timeout_s": 1.5}})
+
+    assert project.run().code == 3
+    trials = project.trials()
+    assert [(trial["status"], trial["attempts"]) for trial in trials[:5]] == [("pass", 2)] * 5
+    assert "HTTP 400" in trials[5]["error"] and asked["say word5."] == 1
+    assert len(set(seen)) == 1 and not relays()
+
+
+def test_a_refused_key_stops_the_run_and_is_not_quoted(project, simulator, relayed):
+    key = os.environ["OPENAI_API_KEY"]
+    simulator.script = lambda call: Answer(status=401, body={"error": {"message": f"{key} is wrong"}})
+    project.suite(numbered_cases(3))
+
+    done = project.run()
+    assert done.code == 3 and "the key was refused" in done.json["stop_reason"]
+    assert key not in done.out
+
+
+def test_a_relay_that_dies_is_replaced_and_nothing_is_lost(project, simulator, relayed):
+    def script(call):
+        if len(simulator.calls) == 3:
+            relays()[0].kill()
+
+    simulator.script = script
+    project.suite(numbered_cases(10))
+
+    assert project.run().json["targets"]["bot"]["passed"] == 10
+    assert max(trial["attempts"] for trial in project.trials()) > 1
+
+
+def test_a_command_s_relay_sees_a_key_that_the_user_s_code_sets_and_none_of_their_modules(project, simulator):
+    project.write("checks.py", "import os\nos.environ['LATE_KEY'] = 'late'\ndef fine(*_): return True\n")
+    project.write("openai.py", "raise SystemExit")
+    project.suite(
+        numbered_cases(2),
+        models={"openai:bot": {"api_key_env": "LATE_KEY"}},
+        scorers={"fine": {"type": "python", "function": "checks.py:fine"}},
+    )
+
+    run = project.start("run", "suite.yaml")
+    assert run.wait() == 0, run.stderr.read()
+    assert {call.headers["authorization"] for call in simulator.calls} == {"Bearer late"}
+
+
+def test_ctrl_c_leaves_the_relay_s_calls_their_time(project, simulator):
+    simulator.models["*"] = Behaviour(latency_ms=700)
+    project.suite(numbered_cases(1))
+    run = project.start("run", "suite.yaml")
+    wait_until(lambda: simulator.calls)
+    os.killpg(run.pid, signal.SIGINT)
+    run.wait()
+
+    assert [(trial["status"], trial["attempts"]) for trial in project.trials()] == [("pass", 1)]
+
+
+def test_a_relay_ends_with_a_run_that_is_killed(project, simulator):
+    simulator.models["*"] = Behaviour(faults={"hang": 1})
+    project.suite(numbered_cases(1))
+    run = project.start("run", "suite.yaml")
+    wait_until(lambda: simulator.calls)
+    (relay,) = relays(run.pid)
+    run.kill()
+
+    assert wait_until(lambda: has_ended(relay))
