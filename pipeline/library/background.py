@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from ...schemas.errors import InputError
 from ...workers.tools.context import as_guest
-from ...workers.user_code import importing
+from ...workers.user_modules import importing
 
 T = TypeVar("T")
 Work = Callable[["asyncio.Future[None]"], Coroutine[Any, Any, T]]

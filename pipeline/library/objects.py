@@ -25,8 +25,12 @@ Scorers = ScorerLike | Mapping[str, ScorerLike] | Iterable[ScorerLike]
 
 def plain(value: Any) -> Any:
     """A copy that holds only JSON."""
+    return orjson.loads(_encoded(value))
+
+
+def _encoded(value: Any) -> bytes:
     try:
-        return orjson.loads(orjson.dumps(value, default=_encodable, option=orjson.OPT_SERIALIZE_NUMPY))
+        return orjson.dumps(value, default=_encodable, option=orjson.OPT_SERIALIZE_NUMPY)
     except orjson.JSONEncodeError as error:
         raise InputError(f"holds what JSON cannot ({error}); use text, numbers, lists and dicts") from None
 
@@ -110,7 +114,7 @@ def _written(name: str, dataset: Any, path: Path) -> Any:
     with path.open("wb") as file:
         for index, case in enumerate(dataset):
             with at("datasets", name, index):
-                file.write(orjson.dumps(plain(case), option=orjson.OPT_APPEND_NEWLINE))
+                file.write(_encoded(case) + b"\n")
     return path
 
 

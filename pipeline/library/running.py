@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -11,7 +11,7 @@ from typing import Any, TypedDict, Unpack
 from pydantic import Field
 
 from ...schemas.base import Model
-from ...schemas.errors import FieldError
+from ...schemas.errors import FieldError, InputError
 from ...schemas.run import Progress, Selection
 from ...schemas.validation import validate
 from ...workers.calls.gateway import DEFAULT_CONCURRENCY
@@ -25,6 +25,13 @@ from .objects import AnyPath, Scorers, plain_scorers, plain_suite, scratch_folde
 from .results import RunResult
 
 SuiteLike = AnyPath | Mapping[str, Any]
+_KEYWORDS = {
+    "--redis": "redis_url",
+    "--budget": "budget_usd",
+    "--dataset": "datasets",
+    "--target": "targets",
+    "--tag": "tags",
+}
 
 
 class RunOptions(TypedDict, total=False):
@@ -95,7 +102,7 @@ async def run_async(suite: SuiteLike, **options: Unpack[RunOptions]) -> RunResul
 async def _run(suite: SuiteLike, given: RunOptions, stop: "asyncio.Future[None]") -> RunResult:
     options = validate(_Options, given)
     home = options.home.absolute() if options.home else default_home()
-    with scratch_folder(suite) as scratch:
+    with _naming_keywords(), scratch_folder(suite) as scratch:
         added = plain_scorers(options.scorers)
         if isinstance(suite, Mapping):
             data = plain_suite(suite, scratch)
@@ -112,3 +119,15 @@ async def _run(suite: SuiteLike, given: RunOptions, stop: "asyncio.Future[None]"
             driver = Driver(prepared, placement, options.on_progress)
             stop.add_done_callback(lambda _: driver.stop("interrupted"))
             return RunResult(await driver.drive(), home)
+
+
+@contextmanager
+def _naming_keywords() -> Generator[None]:
+    """A mistake in an option begins with the command line's name for it."""
+    try:
+        yield
+    except InputError as error:
+        flag = str(error).partition(" ")[0].removesuffix(":")
+        if flag not in _KEYWORDS:
+            raise
+        raise InputError(str(error).replace(flag, _KEYWORDS[flag], 1)) from None

@@ -13,14 +13,11 @@ from ...schemas.errors import FieldError
 from ...schemas.run import RunSpec
 from ...schemas.validation import at, validate
 from ...schemas.work import Job
-from ...workers.calls.cache import DiskCache
-from ...workers.calls.caller import Caller
-from ...workers.calls.gateway import Gateway
 from ...workers.engine import Engine
-from ...workers.limiter.ledger import LocalLedger
 from ...workers.permissions import Permissions
 from ...workers.plan import Plan
 from ..datasets.cases import case_of
+from ..scheduler.calling import local_caller
 from ..store.store import Store, default_home
 from ..suites.suite_file import SuiteFile
 from .background import Background
@@ -73,13 +70,9 @@ async def _score(
     home = options.home or default_home()
     if not home.exists():
         Store(home).close()  # which keeps the folder out of Git
-    gateway = Gateway(DiskCache(home), LocalLedger())
-    caller = Caller(gateway, plan.spec)
-    stop.add_done_callback(lambda _: caller.brake.pull("interrupted", 0))
-    try:
+    async with local_caller(plan.spec, home) as caller:
+        stop.add_done_callback(lambda _: caller.brake.pull("interrupted", 0))
         (trial,) = (await Engine(plan, caller).evaluate(job)).trials
-    finally:
-        await gateway.close()
     return ScoreResult(trial.status, trial.scores, trial.output)
 
 

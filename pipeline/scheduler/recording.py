@@ -11,10 +11,7 @@ from ...schemas.base import Json
 from ...schemas.case import Case
 from ...schemas.errors import CallFailed, InputError, RunStopped
 from ...schemas.run import RunSpec, Selection
-from ...workers.calls.cache import DiskCache
 from ...workers.calls.caller import Caller
-from ...workers.calls.gateway import Gateway
-from ...workers.limiter.ledger import LocalLedger
 from ...workers.permissions import Permissions
 from ...workers.plan import Plan
 from ...workers.targets.function import Function
@@ -23,6 +20,7 @@ from ...workers.tools.staleness import review
 from ..store.store import Store
 from ..suites.references import check_selection
 from ..suites.suite_file import SuiteFile
+from .calling import local_caller
 from .loading import dataset_entries
 from .preparing import Options
 
@@ -48,16 +46,12 @@ async def record_tools(path: Path, options: Options, concurrency: int, *, refres
         for name in plan.live_targets
         for repeat in range(plan.spec.suite.repeats)
     )
-    gateway = Gateway(DiskCache(Store().home), LocalLedger(), concurrency)
-    caller = Caller(gateway, plan.spec)
-    try:
+    async with local_caller(plan.spec, Store().home, concurrency) as caller:
         with ExitStack() as stack:
             for tape in plan.toolbox.tapes.values():
                 stack.enter_context(tape.writing(refresh=refresh))
                 tape.shared_ids |= shared_ids
             await asyncio.gather(*(_work(plan, trials, caller, outcome) for _ in range(concurrency)))
-    finally:
-        await gateway.close()
     outcome.added = {tape.path: len(tape.added) for tape in plan.toolbox.tapes.values()}
     return outcome
 

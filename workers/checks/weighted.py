@@ -36,6 +36,7 @@ class Weighted(Scorer):
     """By name, each with a `weight`: 1 by default, and 0 for one that is only reported."""
     min: float | None = Field(default=None, ge=0, le=1)
     """The mean that passes. Without it, every member that has weight must pass."""
+    _strong: bool = False
 
     @cached_property
     def members(self) -> dict[str, Member]:
@@ -49,7 +50,13 @@ class Weighted(Scorer):
             raise FieldError(("scorers",), "every weight is 0; give at least one scorer a weight")
         return members
 
+    @property
+    def timed(self) -> bool:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return any(member.scorer.timed for member in self.members.values())
+
     def set_up(self, toolbox: Toolbox) -> None:
+        # The audit cannot see a member's verdict, so no cheap one may stand where it would be audited.
+        self._strong = toolbox.suite.judges.auditing is not None
         for name, member in self.members.items():
             with at("scorers", name):
                 member.scorer.set_up(toolbox)
@@ -68,7 +75,7 @@ class Weighted(Scorer):
     async def score(self, subject: Subject) -> Score:
         if subject.known and subject.known.status != "error":
             return subject.known
-        afresh = replace(subject, known=None)
+        afresh = replace(subject, known=None, strong=self._strong)
         asked = (
             score_member(member.scorer, afresh, failure_may_pass=self.negate)
             for member in self.members.values()

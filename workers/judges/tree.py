@@ -71,20 +71,26 @@ class Tree(Judged):
     root: Node
     pass_at: float = Field(default=1, gt=0, le=1)
     """The lowest leaf that passes."""
+    _forks: list[tuple[Location, Node]]
     _checks: dict[int, Scorer]
     _asks: bool
+
+    @property
+    def timed(self) -> bool:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return any(check.timed for check in self._checks.values())
 
     def set_up(self, toolbox: Toolbox) -> None:
         if not self.root.branches:
             raise FieldError(("root",), "gives every output the same score; start with a `check` or an `ask`")
+        self._forks = [(place, node) for place, node in self.root.walk() if node.branches]
         self._checks = {}
-        for place, node in self.root.walk():
+        for place, node in self._forks:
             if node.check is not None:
                 with at(*place, "check"):
                     self._checks[id(node)] = _node_check(node.check, toolbox)
         if max(node.score or 0 for _, node in self.root.walk()) < self.pass_at:
             raise FieldError(("pass_at",), f"no leaf reaches {self.pass_at:g}; lower it")
-        self._asks = any(node.ask for _, node in self.root.walk())
+        self._asks = any(node.ask for _, node in self._forks)
         if self._asks:
             super().set_up(toolbox)
 
@@ -98,11 +104,12 @@ class Tree(Judged):
     def expectation(self, case: Case) -> None:
         if self._asks:
             super().expectation(case)
-        for place, node in self.root.walk():
+        for place, node in self._forks:
             with at(*place):
-                if node.check is not None:
+                if node.ask:
+                    render(node.ask, case.fields)
+                else:
                     self._checks[id(node)].expectation(case)
-                render(node.ask or "", case.fields)
 
     async def score(self, subject: Subject) -> Score:
         opening: list[Score] = []

@@ -112,6 +112,10 @@ class Application(Live, CallSettings):
         return asyncio.Semaphore(self.concurrency) if self.concurrency else nullcontext()
 
     @cached_property
+    def quota(self) -> str:
+        return f"{self.kind}#{digest(self.label)[:8]}"
+
+    @cached_property
     def call_settings(self) -> CallSettings:
         """The caller retries what passes its deadline. Ours comes first, as a second go might act twice."""
         timeout_s = self.timeout_s + _CLEANUP_S
@@ -120,9 +124,7 @@ class Application(Live, CallSettings):
 
 class _Asking(Service):
     def __init__(self, target: Application, dialogue: Dialogue) -> None:
-        super().__init__(
-            target.label, target._identity, f"{target.kind}#{digest(target.label)[:8]}", target.call_settings
-        )
+        super().__init__(target.label, target._identity, target.quota, target.call_settings)
         self._target, self._dialogue = target, dialogue
 
     async def send(self, body: Json, encoded: bytes) -> Reply:
@@ -143,7 +145,6 @@ def _without_echo(messages: list[Json], history: list[Json]) -> list[Json]:
     asked = sum(message["role"] == "user" for message in history)
     last = text_of(history[-1].get("content"))
     from_user = [index for index, message in enumerate(messages) if message["role"] == "user"]
-    echoes = [index for index in from_user if last in messages[index]["content"]] or from_user[
-        asked - 1 : asked
-    ]
+    echoes = [index for index in from_user if last in messages[index]["content"]]
+    echoes = echoes or from_user[asked - 1 : asked]
     return messages[echoes[-1] + 1 :] if echoes else messages

@@ -19,6 +19,7 @@ from ...schemas.errors import CallFailed, FieldError, InputError, RunStopped
 from ...schemas.reply import Reply
 from ...schemas.traces import is_trace
 from ...schemas.validation import at
+from ..checks.json_values import json_or_text
 from ..providers.failures import Unavailable
 from ..templates import fill
 from ..toolbox import Toolbox
@@ -121,9 +122,7 @@ class Command(External):
 
 def _logs_before_trace(text: str) -> bool:
     before, _, last = text.rpartition("\n")
-    with suppress(orjson.JSONDecodeError):
-        return bool(before.strip()) and is_trace(orjson.loads(last))
-    return False
+    return bool(before.strip()) and is_trace(json_or_text(last))
 
 
 async def _communicate(process: Process, request: bytes) -> tuple[bytes, bytes]:

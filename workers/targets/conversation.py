@@ -1,9 +1,8 @@
 """The user's side of a conversation: scripted turns, then a simulated user."""
 
-from contextlib import suppress
+from functools import cache
 from typing import Self
 
-import orjson
 from pydantic import Field, ValidationError, model_validator
 
 from ...schemas.base import Json, Model, as_text
@@ -13,6 +12,7 @@ from ...schemas.messages import text_of
 from ...schemas.models import ModelName
 from ...schemas.reply import Reply
 from ..calls.caller import Call, Caller, Unreadable
+from ..checks.json_values import json_or_text
 from ..providers.api import Request
 from ..providers.model import LanguageModel
 from ..templates import Text, Value, fill, render
@@ -33,6 +33,9 @@ The person and their goal:
 class _Move(Model):
     message: str
     done: bool
+
+
+_move_schema = cache(_Move.model_json_schema)
 
 
 class Conversation(Model):
@@ -65,10 +68,7 @@ class Conversation(Model):
             raise FieldError(("goal",), "is empty for this case; fill it in")
 
     def script(self, case: Case) -> list[str]:
-        turns = fill(self.turns, case.fields) or []
-        if isinstance(turns, str):  # a table's cell
-            with suppress(orjson.JSONDecodeError):
-                turns = orjson.loads(turns)
+        turns = json_or_text(fill(self.turns, case.fields) or [])  # a table's cell holds it as text
         if not (
             isinstance(turns, list)
             and all(isinstance(turn, str | int | float) and turn != "" for turn in turns)
@@ -103,16 +103,8 @@ class Conversation(Model):
             {"role": "system", "content": _BRIEF + render(self.goal, case.fields)},
             {"role": "user", "content": as_text(heard)},
         ]
-        body = self._model.api.body(Request(messages, self.params, _SCHEMA))
+        body = self._model.api.body(Request(messages, self.params, _move_schema()))
         try:
             return read(await caller.call(Call(self._model, body, "target", f"{name}'s user", repeat, read)))
         except CallFailed as error:
             raise CallFailed(f"the simulated user failed: {error}", transient=error.transient) from None
-
-
-_SCHEMA = {
-    "type": "object",
-    "properties": {"message": {"type": "string"}, "done": {"type": "boolean"}},
-    "required": ["message", "done"],
-    "additionalProperties": False,
-}

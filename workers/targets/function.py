@@ -19,7 +19,8 @@ from ..templates import Value, fill
 from ..toolbox import Toolbox
 from ..tools.declared import Tool
 from ..tools.decorator import marked
-from ..user_code import Reference, loading
+from ..user_code import Reference
+from ..user_modules import loading
 from ..user_threads import LONGEST_BLOCK_S, describe, run_function
 from .application import Application
 from .live import Dialogue

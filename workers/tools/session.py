@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -39,17 +38,19 @@ class Session:
         self.fault: str | None = None
         """Why the trial cannot be trusted, whatever the agent made of the exception."""
         self._case, self._recordings, self.mask = case, recordings, mask or Mask()
-        self._made: Counter[tuple[str, str]] = Counter()
+        self._made: dict[tuple[str, str], int] = {}
+        """How often each call was made."""
+        self._calls = 0
         self._lock = threading.Lock()
 
     def attempt(self) -> "Session":
         """A copy that goes on from here. Its calls count only once it is given to `keep`."""
         attempt = Session(self._case, self._recordings, self.mask)
-        attempt._made = self._made.copy()
+        attempt.keep(self)
         return attempt
 
     def keep(self, attempt: "Session") -> None:
-        self._made = attempt._made.copy()
+        self._made, self._calls = attempt._made.copy(), attempt._calls
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -74,8 +75,10 @@ class Session:
         """One call. A tool with a `stand_in` never runs."""
         arguments = self._plain(arguments, f"the arguments of {name}", "list the parameter in `ignore`")
         with self._lock:
-            self._made[name, (key := json_key(arguments))] += 1
-            number, call_id = self._made[name, key], f"call_{self._made.total()}"
+            key = name, json_key(arguments)
+            number = self._made[key] = self._made.get(key, 0) + 1
+            self._calls += 1
+            call_id = f"call_{self._calls}"
             answer = tool_result(call_id, "the call never returned", failed=True)
             calls = [tool_call(call_id, name, arguments)]
             self.trace += [{"role": "assistant", "content": None, "tool_calls": calls}, answer]
