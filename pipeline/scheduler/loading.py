@@ -30,7 +30,7 @@ def dataset_entries(plan: Plan, folder: Path) -> Iterator[Entry]:
     suite, selection = plan.spec.suite, plan.spec.selection
     gates, tags = _UnmatchedGates(plan), _UnmatchedTags(plan)
     values: dict[str, set[str]] = {field: set() for field in suite.segments}
-    selected = scored = False
+    selected = scored = decided = False
     for name, dataset in suite.datasets.items():
         wanted = not selection.datasets or name in selection.datasets
         if dataset.sample and not wanted:  # too costly to draw only to match gates against
@@ -63,6 +63,7 @@ def dataset_entries(plan: Plan, folder: Path) -> Iterator[Entry]:
             if take:
                 room -= 1
                 selected, scored = True, scored or bool(profile.scorers)
+                decided = decided or profile.scorers != profile.pairwise
                 yield Entry(profile, case, file, line, named)
     tags.refuse(selected=selected)
     gates.refuse()
@@ -70,6 +71,11 @@ def dataset_entries(plan: Plan, folder: Path) -> Iterator[Entry]:
         raise FieldError(("segments",), f"no case has the field '{unseen[0]}'; correct or remove it")
     if not scored:
         raise FieldError(("scorers",), f"no selected case has a scorer; {_scoring_fix(plan)}")
+    if not decided:
+        if suite.gates is None or any(gate.scorer is None for gate in suite.gates):
+            fix = "add one such as {type: length, min: 1}, or gate only the comparison, with min_win_rate"
+            raise FieldError(("scorers",), f"all are pairwise, so every trial would be an error; {fix}")
+        plan.notices["@trials"] = "all scorers are pairwise, so every trial is an error"
 
 
 def _rows(plan: Plan, name: str, folder: Path) -> Iterable[Row]:

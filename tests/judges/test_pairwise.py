@@ -66,7 +66,8 @@ def test_the_first_criterion_with_a_winner_decides(project, simulator):
     simulator.script = judge
     cases = answered(1, old=lambda n: "old", bot=lambda n: "new")
     for order, value in ((["safe", "true", "kind"], 1), (["safe", "kind", "true"], 0)):
-        judged_suite(project, cases, scorer={"type": "pairwise", "criteria": order}, targets=("old", "bot"))
+        scorer = {"type": "pairwise", "criteria": order}
+        judged_suite(project, cases, scorer=scorer, targets=("old", "bot"), gates=[])
         project.cli("run" if value else "rescore", *["suite.yaml"] * value)
         assert scores(project)[0]["value"] == value
 
@@ -139,3 +140,14 @@ def test_misuse_is_refused_before_any_call(project, simulator, keys, problem):
     duel(project, 1, str, **keys)
     done = project.run()
     assert (done.code, simulator.calls) == (2, []) and problem in done.err
+
+
+def test_a_suite_with_nothing_to_decide_its_trials_is_told_so(project, simulator):
+    only = {"targets": "ab", "scorers": {"good": SCORERS["good"]}}
+    judged_suite(project, answered(1, a=str, b=str), **only)
+    refused = project.run()
+    assert refused.code == 2 and "every trial would be an error" in refused.err
+    judged_suite(project, None, gates=[], **only)
+    assert any("every trial is an error" in notice for notice in project.run().json["notices"])
+    judged_suite(project, None, gates=[{"scorer": "good", "min_win_rate": 0.5}], **only)
+    assert project.run().code == 0
