@@ -5,13 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from .base import Model
-from .calibration import ReviewEvidence
 from .judges import Cause
+from .review import Interval, ReviewEvidence
 from .run import Baseline, Selection
 from .trial import Layer
 from .usage import Spend
 
-Interval = tuple[float, float]
 Verdict = Literal["passed", "failed", "incomplete"]
 GateKind = Literal["rate", "regression", "weekly", "kappa", "sign-off"]
 GateStatus = Literal["passed", "failed", "undecided", "not evaluated"]

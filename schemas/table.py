@@ -178,6 +178,6 @@ def _columns(layout: str, rows: Sequence[str]) -> dict[str, list[Trials]]:
 def _index(alike: Iterable[tuple[Iterable[T], list[int]]]) -> dict[T, list[int]]:
     index: defaultdict[T, list[int]] = defaultdict(list)
     for labels, rows in alike:
-        for label in labels:
+        for label in set(labels):
             index[label] += rows
     return dict(index)

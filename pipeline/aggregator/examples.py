@@ -2,14 +2,17 @@
 
 from heapq import nlargest, nsmallest
 from itertools import islice, zip_longest
+from operator import attrgetter
 from typing import Literal
 
 from ...schemas.base import as_text
 from ...schemas.outcome import ERROR, FAIL, PASS
 from ...schemas.run import RunSpec
 from ...schemas.summary import Example
-from ...schemas.table import Rows, Table, Trials, grouped, taken
+from ...schemas.table import Rows, Table, grouped, taken
 from ..store.results import Results
+from .counts import Counts
+from .readings import Reading
 from .scopes import Measure
 
 Kind = Literal["regressed", "failed", "errored"]
@@ -31,18 +34,21 @@ class Examples:
         self._excused = {spec.reference} - {gate.target for gate in spec.suite.gates or ()}
         self._best: dict[_Rank, dict[_Trouble, list[Pick]]] = {}
 
-    def add(self, table: Table) -> None:
-        for target in filter(table.targets.get, self._targets):
-            statuses = list(zip(*[trials.statuses for trials in table.targets[target]], strict=True))
-            trouble = self._trouble(target)
-            troubled = [row for row, codes in enumerate(statuses) if trouble in codes or ERROR in codes]
-            failed = [row for row in troubled if FAIL in statuses[row]] if trouble == FAIL else []
-            drops = self._drops(table, target, failed)
+    def add(self, table: Table, readings: dict[str, Reading]) -> None:
+        for target in self._targets:
+            reading, last = readings[target], target == self._reference
+            minded = self._trouble(target) == FAIL
+            drops: dict[int, float] = {}
+            for baseline, candidate in self._pairs:
+                if minded and candidate == target and baseline in readings:
+                    for row, drop in _drops(readings[baseline], reading):
+                        drops[row] = max(drops.get(row, drop), drop)
             for drop in nlargest(SHOWN, set(drops.values())):
-                rows = sorted(row for row, own in drops.items() if own == drop)
-                self._keep((target == self._reference, False, -drop), table, target, rows)
-            rows = [row for row in troubled if row not in drops]
-            self._keep((target == self._reference, True, 0), table, target, rows)
+                if self._has_room(rank := (last, False, -drop)):
+                    self._keep(rank, table, target, sorted(row for row, own in drops.items() if own == drop))
+            if self._has_room(rank := (last, True, 0)):
+                troubled = reading.rows_where(_is_troubled if minded else attrgetter("errored"))
+                self._keep(rank, table, target, [row for row in troubled if row not in drops])
 
     def chosen(self, results: Results) -> list[Example]:
         turns = (turn for _, tier in sorted(self._best.items()) for turn in zip_longest(*tier.values()))
@@ -52,23 +58,11 @@ class Examples:
     def _trouble(self, target: str) -> int:
         return ERROR if target in self._excused else FAIL
 
-    def _drops(self, table: Table, target: str, failed: Rows) -> dict[int, float]:
-        """How far the mean score fell, in the rows where a baseline passed."""
-        drops: dict[int, float] = {}
-        for baseline, candidate in self._pairs:
-            if candidate == target and (before := table.targets.get(baseline)):
-                rows = failed
-                for trials in before:
-                    rows = [row for row in rows if trials.statuses[row] == PASS]
-                means = zip(_means(before, rows), _means(table.targets[target], rows), strict=True)
-                for row, (old, new) in zip(rows, means, strict=True):
-                    drops[row] = max(drops.get(row, -1), round(old - new, 3))
-        return drops
+    def _has_room(self, rank: _Rank) -> bool:
+        ahead = (picks for other, tier in self._best.items() if other < rank for picks in tier.values())
+        return sum(map(len, ahead)) < SHOWN
 
     def _keep(self, rank: _Rank, table: Table, target: str, rows: Rows) -> None:
-        ahead = (picks for other, tier in self._best.items() if other < rank for picks in tier.values())
-        if not rows or sum(map(len, ahead)) >= SHOWN:
-            return
         tier, repeats = self._best.setdefault(rank, {}), table.targets[target]
         columns = [one.statuses for trials in repeats for one in (trials, *trials.scores.values())]
         for alike in grouped(zip(*[taken(column, rows) for column in columns], strict=True)).values():
@@ -104,14 +98,15 @@ class Flaky:
         }
 
 
-def _means(repeats: list[Trials], rows: Rows) -> list[float]:
-    columns = [taken(one.values, rows) for trials in repeats for one in Measure().deciding(trials).values()]
-    if not columns:
-        return [0] * len(rows)
-    return [
-        sum(filter(None, values)) / (len(values) - values.count(None) or 1)
-        for values in zip(*columns, strict=True)
-    ]
+def _is_troubled(counts: Counts) -> bool:
+    return bool(counts.failed or counts.errored)
+
+
+def _drops(before: Reading, after: Reading) -> list[tuple[int, float]]:
+    """The rows that fail where the baseline always passed, and how far the mean score fell in each."""
+    rows = sorted(set(after.rows_where(attrgetter("failed"))).difference(before.rows_where(_is_troubled)))
+    means = zip(rows, taken(before.means, rows), taken(after.means, rows), strict=True)
+    return [(row, 0 if old is None or new is None else round((old - new) * 1000)) for row, old, new in means]
 
 
 def _example(results: Results, kind: Kind, target: str, position: int, repeat: int) -> Example:

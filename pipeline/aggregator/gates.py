@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from math import fsum
 from typing import NamedTuple
 
-from ...schemas.calibration import ReviewEvidence
 from ...schemas.gate import Gate
+from ...schemas.review import ReviewEvidence
 from ...schemas.run import RunSpec
 from ...schemas.summary import GateKind, GateResult
 from ..review.gating import kappa_decision, sign_off_decision

@@ -98,12 +98,12 @@ def comparison(tallies: Tallies, meeting: Meeting) -> Comparison:
 
 def _graded(changes: Changes, pairs: Pairs) -> Difference | None:
     """None where the scores say no more than the passes do. Like mean scores, it gives no case a weight."""
-    graded, passes = Counter[float](), Counter[float]()
-    for change, n in (counted := changes.counted()).items():
-        graded[round(change, 9)] += n
+    counted, passes = changes.counted(), Counter[float]()
     for (before, after, _), n in shares(pairs, lambda old: old.share, lambda new: new.share).items():
         passes[round(after - before, 9)] += n
-    if graded == passes:
+    for change, n in counted.items():
+        passes[round(change, 9)] -= n
+    if not any(passes.values()):
         return None
     return _difference(frozenset(((max(-by, 0), max(by, 0)), n) for by, n in counted.items()))
 

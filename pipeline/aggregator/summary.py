@@ -30,7 +30,7 @@ def summarize(results: Results) -> Summary:
     run, spec = results.run, results.run.spec
     examples, flaky, lengths = Examples(spec), Flaky(spec), Lengths(spec)
     audits, contests = Audits(spec), Contests(spec)
-    tallies = Tallies(spec, results.tables(), examples, flaky, lengths, audits, contests)
+    tallies = Tallies(spec, results.tables(), flaky, lengths, audits, contests, on_trials=examples.add)
     weeks = Weeks(results, tallies, audits.groups)
     vouched, review, unfinished = tallies, review_evidence(results), audits.unfinished(tallies, weeks)
     if unfinished:

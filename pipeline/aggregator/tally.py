@@ -1,7 +1,7 @@
 """Counts a run's outcomes by target and scope, in one pass."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from math import fsum
 from typing import Any, Protocol
@@ -23,8 +23,15 @@ class Reader(Protocol):
 
 
 class Tallies:
-    def __init__(self, spec: RunSpec, tables: Iterable[Table], *others: Reader) -> None:
-        """The `others` see each table in the same pass."""
+    def __init__(
+        self,
+        spec: RunSpec,
+        tables: Iterable[Table],
+        *others: Reader,
+        on_trials: Callable[[Table, dict[str, Reading]], None] = lambda table, readings: None,
+    ) -> None:
+        """In the same pass the `others` see each table, and `on_trials` each target's whole trials."""
+        self._on_trials = on_trials
         self.spec = spec
         self.rates: defaultdict[tuple[str, Where], Tally] = defaultdict(Tally)
         self.pairs: defaultdict[Meeting, Pairs] = defaultdict(Counter)
@@ -61,6 +68,8 @@ class Tallies:
                     self.sampled.add(table.dataset)
                     for label, rows in table.feedback.items():
                         self.feedback[table.dataset, target][label].update(reading.tally(rows))
+            if table.targets and measure == Measure():
+                self._on_trials(table, readings)
             for pair in self.spec.pairs:
                 if pair[0] in readings:  # else the cases are new, or were edited, since the baseline run
                     self._compare(table, pair, readings[pair[0]], readings[pair[1]], places)
@@ -74,10 +83,7 @@ class Tallies:
     def _compare(
         self, table: Table, pair: tuple[str, str], before: Reading, after: Reading, places: dict[Where, Rows]
     ) -> None:
-        changes = [
-            None if old is None or new is None else new - old
-            for old, new in zip(before.means, after.means, strict=True)
-        ]
+        changes = after.changes_from(before)
         for where, rows in places.items():
             pairs = self.pairs[*pair, where]
             for (old, new, weight), n in _weighed(table, rows, before.counts, after.counts).items():

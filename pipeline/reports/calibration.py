@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...schemas.calibration import Calibration, CorrectedRate, Flips, JudgeAgreement, ScorerCalibration
+from ...schemas.calibration import Calibration, Flips, ScorerCalibration
+from ...schemas.review import CorrectedRate, JudgeAgreement
 from ...schemas.summary import Interval
 from .layout import heading, paragraphs, table
 from .wording import dollars, one_line, percent, percent_range

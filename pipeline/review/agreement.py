@@ -6,16 +6,8 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any, NamedTuple, get_args
 
-from ...schemas.calibration import (
-    Cause,
-    Disagreement,
-    Escalation,
-    JudgeAgreement,
-    PairAgreement,
-    PeopleAgreement,
-    Reading,
-    ScorerCalibration,
-)
+from ...schemas.calibration import Disagreement, Escalation, PairAgreement, PeopleAgreement, ScorerCalibration
+from ...schemas.review import Cause, JudgeAgreement, Reading
 from ..statistics.agreement import cohen_kappa, fleiss_kappa, krippendorff_alpha
 
 MIN_ITEMS = 20

@@ -15,7 +15,7 @@ from .agreement import calibrate_scorer
 from .corrected import corrected_rates
 from .evidence import Joined, join, verdict_in
 from .items import Item, Items
-from .picking import random_items
+from .picking import judged_items
 from .rejudging import Rejudger
 
 
@@ -39,9 +39,11 @@ async def calibrate_run(
         raise InputError(
             f"no output of run {run.id} has such a label; start with `evalfleet review --out FILE`"
         )
-    fixed = [item for item in islice(random_items(results, scorer), size) if item.score.tier] if flips else []
+    fixed = list(islice(filter(_can_be_asked, judged_items(results, scorer)), size)) if flips else []
     if flips and not fixed:
-        raise InputError(f"run {run.id} has no judged output, so no verdict can flip")
+        raise InputError(
+            f"run {run.id} has no judged output whose verdict could flip; pairwise verdicts are not asked for again"
+        )
     if ask or flips:
         rejudger.check()
     if ask:
@@ -64,13 +66,17 @@ async def calibrate_run(
     )
 
 
+def _can_be_asked(item: Item) -> bool:
+    return item.score.tier is not None and item.game is None
+
+
 async def _ask_missing(
     results: Results, rejudger: Rejudger, labels: dict[str, Labelled], joined: Joined, scorers: list[str]
 ) -> None:
     judged = {
         item.id: item
         for item, _ in Items(results).labelled(labels)
-        if item.scorer in scorers and item.score.tier
+        if item.scorer in scorers and _can_be_asked(item)
     }
     for tier in rejudger.tiers:
         missing = [

@@ -5,7 +5,7 @@ import unicodedata
 from typing import Any
 
 from ...schemas.base import as_text
-from ...schemas.calibration import Label
+from ...schemas.review import Label
 
 _WORDS: dict[Label, str] = {
     "pass": "pass passed p yes y true 1 ok good accept accepted correct ✓ ✔ ✅ ○ 〇 合格",

@@ -10,13 +10,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...schemas.calibration import CorrectedRate, Label
+from ...schemas.outcome import FAIL, PASS
+from ...schemas.review import WHOLE, CorrectedRate, Label
+from ..aggregator.scopes import column_of
 from ..statistics.correction import corrected_rate
 from ..statistics.intervals import Interval
 from ..store.labels import Labelled
 from ..store.results import Results
 from .items import Item
-from .lottery import ticket_number, tickets, verdict_of
+from .lottery import ticket_number, tickets
 
 MIN_LABELS = 10
 MOST_GAPS = 0.1
@@ -51,26 +53,7 @@ def corrected_rates(results: Results, said: Said) -> list[CorrectedRate]:
     said = {key: labels for key, labels in said.items() if any(drawn for _, drawn in labels.values())}
     if not said:
         return []
-    numbers: defaultdict[int, dict[int, float]] = defaultdict(dict)
-    last = max(number for labels in said.values() for (_, number), (_, drawn) in labels.items() if drawn)
-    for ticket in tickets(results):
-        if ticket.number <= last:
-            numbers[ticket.position][ticket.repeat] = ticket.number
-    groups: defaultdict[tuple[str, str, str], _Group] = defaultdict(_Group)
-    for profile, outcome, positions, *_ in results.patterns():
-        early = [numbers[position] for position in positions if position in numbers]
-        for (target, scorer), labels in said.items():
-            for repeat, marks in enumerate((outcome or {}).get(target, ())):
-                if mark := verdict_of(marks, scorer):
-                    group, passed = groups[target, scorer, profile.dataset], mark.status == "pass"
-                    group.verdicts[passed] += len(positions)
-                    group.slots += [
-                        Slot(
-                            case[repeat], passed, *labels.get((profile.dataset, case[repeat]), (None, False))
-                        )
-                        for case in early
-                        if repeat in case
-                    ]
+    groups = _groups(results, said)
     rates: list[CorrectedRate] = []
     repeated = results.run.spec.suite.repeats > 1
     for target, scorer in sorted(said):
@@ -82,6 +65,29 @@ def corrected_rates(results: Results, said: Said) -> list[CorrectedRate]:
             slots = [slot for group in within for slot in group.slots]
             rates.append(estimated_rate(target, scorer, dataset, verdicts, slots, repeated=repeated))
     return rates
+
+
+def _groups(results: Results, said: Said) -> dict[tuple[str, str, str], _Group]:
+    """By target, scorer and dataset."""
+    last = max(number for labels in said.values() for (_, number), (_, drawn) in labels.items() if drawn)
+    numbers = {(one.position, one.repeat): one.number for one in tickets(results) if one.number <= last}
+    early = {position for position, _ in numbers}
+    groups: defaultdict[tuple[str, str, str], _Group] = defaultdict(_Group)
+    for table in results.tables():
+        rows = [(row, position) for row, position in enumerate(table.positions) if position in early]
+        for (target, scorer), labels in said.items():
+            group = groups[target, scorer, table.dataset]
+            for repeat, trials in enumerate(table.targets.get(target, ())):
+                statuses = (trials if scorer == WHOLE else column_of(trials, scorer)).statuses
+                group.verdicts.update({True: statuses.count(PASS), False: statuses.count(FAIL)})
+                for row, position in rows:
+                    if (number := numbers.get((position, repeat))) is not None and statuses[row] in (
+                        PASS,
+                        FAIL,
+                    ):
+                        label = labels.get((table.dataset, number), ())
+                        group.slots.append(Slot(number, statuses[row] == PASS, *label))
+    return {key: group for key, group in groups.items() if group.verdicts.total()}
 
 
 def random_sample(slots: Iterable[Slot]) -> list[Slot]:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ...schemas.calibration import WHOLE, Reviewed
+from ...schemas.review import WHOLE, Reviewed, ReviewEvidence
 from ...schemas.trial import Score
 from ..store.labels import Labelled
 from ..store.results import Results
-from .agreement import FINAL, Rated, Verdict
-from .corrected import Said, note_label
+from .agreement import FINAL, Rated, Verdict, judge_agreements
+from .corrected import Said, corrected_rates, note_label
 from .items import Item, Items, required_scorers
 
 
@@ -22,6 +22,20 @@ class Joined:
     said: Said = field(default_factory=dict)
 
 
+def evidence_of(results: Results, labels: dict[str, Labelled]) -> ReviewEvidence:
+    joined = join(results, labels)
+    return ReviewEvidence(
+        items=sum(map(len, joined.rated.values())),
+        judges=[
+            agreement
+            for scorer, rated in sorted(joined.rated.items())
+            for agreement in judge_agreements(scorer, list(rated.values()))
+        ],
+        corrected=corrected_rates(results, joined.said),
+        reviewed=joined.reviewed,
+    )
+
+
 def join(results: Results, labels: dict[str, Labelled]) -> Joined:
     joined = Joined()
     for items in Items(results).of_labelled_cases(labels):
@@ -29,9 +43,10 @@ def join(results: Results, labels: dict[str, Labelled]) -> Joined:
         # A crash fails with no judge asked, and would flatter the judge's agreement.
         ids = {scorer: items[scorer].id for scorer in found if not items[scorer].trial.output.crash}
         for scorer, item in ids.items():
-            joined.rated[scorer].setdefault(item, _rated(items[scorer], found[scorer]))
+            joined.rated[items[scorer].scorer].setdefault(item, _rated(items[scorer], found[scorer]))
         for scorer, labelled in found.items():
-            note_label(joined.said, items[scorer], labelled)
+            if not items[scorer].game:  # it has no pass rate to correct
+                note_label(joined.said, items[scorer], labelled)
         if found:
             whole = items[WHOLE]
             statuses: dict[str, str] = {name: score.status for name, score in whole.trial.scores.items()}

@@ -6,13 +6,10 @@ Labels are read each time, so summarizing a run again is enough to settle its ga
 from collections import Counter
 from collections.abc import Iterator
 
-from ...schemas.calibration import WHOLE, Label, Reviewed, ReviewEvidence
+from ...schemas.review import WHOLE, Label, Reviewed, ReviewEvidence
 from ...schemas.summary import GateStatus
 from ..store.labels import Labels
 from ..store.results import Results
-from .agreement import FINAL, MIN_ITEMS, ROUNDING, judge_agreement, judge_agreements
-from .corrected import corrected_rates
-from .evidence import join
 
 Decision = tuple[GateStatus, str]
 _NEXT = "use `evalfleet review`, then `evalfleet resume`"
@@ -24,17 +21,9 @@ def review_evidence(results: Results) -> ReviewEvidence | None:
     labels = Labels(results.db).of_suite(results.run.spec.suite.name)
     if not labels:
         return None
-    joined = join(results, labels)
-    return ReviewEvidence(
-        items=sum(map(len, joined.rated.values())),
-        judges=[
-            agreement
-            for scorer, rated in sorted(joined.rated.items())
-            for agreement in judge_agreements(scorer, list(rated.values()))
-        ],
-        corrected=corrected_rates(results, joined.said),
-        reviewed=joined.reviewed,
-    )
+    from .evidence import evidence_of  # it imports the judges, which a run without labels is spared
+
+    return evidence_of(results, labels)
 
 
 def kappa_decision(
@@ -51,6 +40,8 @@ def kappa_decision(
     It measures the judge, so give `target` only if the gate names one. Undecided with too few labels, or if
     it hangs on labelled outputs that the judge errored on.
     """
+    from .agreement import FINAL, MIN_ITEMS, ROUNDING, judge_agreement
+
     by_item: dict[str, tuple[str, str]] = {}
     for trial in _within(evidence, dataset, tag, target):
         if scorer in trial.items and (people := trial.consensus[scorer]):

@@ -5,8 +5,6 @@ from heapq import nsmallest
 from typing import NamedTuple
 
 from ...schemas.base import draw
-from ...schemas.calibration import WHOLE
-from ...schemas.outcome import Mark, Marks
 from ..store.results import Results
 
 
@@ -20,12 +18,12 @@ def ticket_number(case_id: str, repeat: int) -> float:
     return draw("review", case_id, repeat)
 
 
-def tickets(results: Results) -> Iterator[Ticket]:
+def tickets(results: Results, eligible: Callable[[int], object] = lambda position: True) -> Iterator[Ticket]:
     """One for each case and repeat, shared by all targets. It reads only the index of case ids."""
     repeats = range(results.run.spec.suite.repeats)
     query = "SELECT id, position FROM cases WHERE run = ?"
     for case_id, position in results.db.execute(query, (results.run.key,)):
-        for repeat in repeats:
+        for repeat in repeats if eligible(position) else ():
             yield Ticket(ticket_number(case_id, repeat), position, repeat)
 
 
@@ -33,14 +31,8 @@ def in_order(results: Results, eligible: Callable[[int], object]) -> Iterator[Ti
     """The tickets of the eligible positions, lowest first, without holding all of them."""
     after, count = Ticket(-1, 0, 0), 2000
     while True:
-        page = nsmallest(count, (t for t in tickets(results) if t > after and eligible(t.position)))
+        page = nsmallest(count, (t for t in tickets(results, eligible) if t > after))
         yield from page
         if len(page) < count:
             return
         after, count = page[-1], count * 8
-
-
-def verdict_of(marks: Marks, scorer: str) -> Mark | None:
-    """The pass or fail that a label can be held against."""
-    mark = Mark(marks.status) if scorer == WHOLE else marks.scores.get(scorer)
-    return mark if mark and mark.status in ("pass", "fail") else None

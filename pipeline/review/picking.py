@@ -1,16 +1,16 @@
 """Chooses what people should look at in a run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from ...schemas.base import draw
-from ...schemas.calibration import WHOLE
 from ...schemas.errors import InputError, choices
 from ...schemas.gate import Gate
-from ...schemas.outcome import Pattern
-from ...schemas.work import Profile
+from ...schemas.review import WHOLE
+from ...schemas.table import Table
+from ..aggregator.groups import columns_of
 from ..store.labels import Labels, Offer, person_name
 from ..store.results import Results
 from .items import Item, Items, judged_scorer, required_scorers
@@ -58,15 +58,17 @@ def pick_items(results: Results, wanted: Wanted) -> list[Pick]:
     return sorted(places, key=places.__getitem__)
 
 
-def random_items(results: Results, scorer: str | None = None) -> Iterator[Item]:
-    """Distinct items in the random order, whether or not they have labels."""
-    return (item for _, item in _Picker(results, Wanted(scorer=scorer)).in_random_order())
+def judged_items(results: Results, scorer: str | None = None) -> Iterator[Item]:
+    """Distinct items in the random order, labelled or not. None if no judge saw a single output."""
+    picker = _Picker(results, Wanted(scorer=scorer))
+    return iter(()) if picker.only_games else (item for _, item in picker.in_random_order())
 
 
 def picked_item(results: Results, pick: Pick) -> Item:
     for items in Items(results).of_job(results.job(pick.position)):
-        if (item := items.get(pick.scorer)) and item.id == pick.id:
-            return item
+        for item in items.values():
+            if item.id == pick.id:
+                return item
     raise InputError(f"run {results.run.id} changed while its items were read; try again")
 
 
@@ -78,11 +80,15 @@ class _Picker:
         self._gates = [gate for gate in self._spec.suite.gates or () if gate.signed_off]
         self.offers: dict[str, Offer] = {}
         self._check_names()
-        # With no judge at work, the question is whether the output as a whole is acceptable.
-        self._eligible = self._positions(self._was_judged)
-        self._whole = not any(self._eligible) and wanted.scorer is None
-        if self._whole:
-            self._eligible = self._positions(lambda pattern: True)
+        self._finished, self._judged, self._doubted = (bytearray(results.end) for _ in range(3))
+        self._covered = [bytearray(results.end) for _ in self._gates]
+        self.only_games = True
+        for table in results.tables():
+            if table.targets and wanted.dataset in (None, table.dataset):
+                self._survey(table)
+        # With no judge of single outputs at work, the question is whether the output as a whole is acceptable.
+        self._whole = self.only_games and wanted.scorer is None
+        self._eligible = self._finished if self._whole else self._judged
         if not any(self._eligible):
             raise InputError(f"run {results.run.id} has no such output to review; check the filters")
 
@@ -95,21 +101,16 @@ class _Picker:
         return self._walk(self._eligible, self._questions, again=True)
 
     def unsure(self) -> list[Pick]:
-        def doubted(pattern: Pattern) -> bool:
-            trials = (marks for repeats in (pattern.outcome or {}).values() for marks in repeats)
-            return any(mark.confidence == "low" for marks in trials for mark in marks.scores.values())
-
         def questions(items: dict[str, Item]) -> list[Item]:
             return [item for item in self._questions(items) if item.score.confidence == "low"]
 
-        return self._taken(
-            islice(self._walk(self._positions(doubted), questions), self._wanted.unsure), "unsure"
-        )
+        return self._taken(islice(self._walk(self._doubted, questions), self._wanted.unsure), "unsure")
 
     def sign_off(self) -> list[Pick]:
-        return [pick for gate in self._gates for pick in self._sign_off(gate)]
+        gates = zip(self._gates, self._covered, strict=True)
+        return [pick for gate, covered in gates for pick in self._sign_off(gate, covered)]
 
-    def _sign_off(self, gate: Gate) -> list[Pick]:
+    def _sign_off(self, gate: Gate, covered: bytearray) -> list[Pick]:
         def questions(items: dict[str, Item]) -> list[Item]:
             target = items[WHOLE].trial.target
             if not (target == gate.target if gate.target else target != self._spec.reference):
@@ -117,13 +118,13 @@ class _Picker:
             names = (gate.scorer,) if gate.scorer in items else () if gate.scorer else required_scorers(items)
             return [items[name] for name in names or (WHOLE,) if self._wanted.scorer in (None, name)]
 
-        covered = self._positions(lambda pattern: gate.covers(pattern.profile, self._spec.suite.aspects))
         return self._taken(self._walk(covered, questions), "sign-off")
 
     def _questions(self, items: dict[str, Item]) -> list[Item]:
-        if self._whole:
-            return [items[WHOLE]]
-        return [item for name, item in items.items() if item.judged and self._wanted.scorer in (None, name)]
+        judged = [
+            item for item in items.values() if item.judged and self._wanted.scorer in (None, item.scorer)
+        ]
+        return [items[WHOLE], *(item for item in judged if item.game)] if self._whole else judged
 
     def _walk(
         self, positions: bytearray, questions: Callable[[dict[str, Item]], list[Item]], *, again: bool = False
@@ -156,24 +157,26 @@ class _Picker:
             return True
         return person_name(person) not in labelled.labels if person else labelled.consensus() is None
 
-    def _was_judged(self, pattern: Pattern) -> bool:
-        return any(
-            mark.tier and not mark.play and self._wanted.scorer in (None, name)
-            for repeats in (pattern.outcome or {}).values()
-            for marks in repeats
-            for name, mark in marks.scores.items()
-        )
+    def _survey(self, table: Table) -> None:
+        """Flags the positions that are worth reading."""
+        wanted = self._wanted
+        in_scope = set(table.rows if wanted.tag is None else table.tags.get(wanted.tag, ()))
 
-    def _positions(self, accepts: Callable[[Pattern], bool]) -> bytearray:
-        chosen = bytearray(self._results.end)
-        for pattern in self._results.patterns():
-            if pattern.outcome and self._in_scope(pattern.profile) and accepts(pattern):
-                for position in pattern.positions:
-                    chosen[position] = 1
-        return chosen
+        def flag(flags: bytearray, rows: Iterable[int]) -> None:
+            for row in in_scope.intersection(rows):
+                flags[table.positions[row]] = 1
 
-    def _in_scope(self, profile: Profile) -> bool:
-        return self._wanted.dataset in (None, profile.dataset) and self._wanted.tag in (None, *profile.tags)
+        flag(self._finished, table.rows)
+        for scorer in table.judged:
+            for _, column in columns_of(table, scorer) if wanted.scorer in (None, scorer) else ():
+                marks = column.marks()
+                judged = in_scope.intersection(row for row, mark in enumerate(marks) if mark.tier)
+                self.only_games &= scorer in table.pairwise or not judged
+                flag(self._judged, judged)
+                flag(self._doubted, (row for row, mark in enumerate(marks) if mark.confidence == "low"))
+        for gate, covered in zip(self._gates, self._covered, strict=True):
+            if gate.dataset in (None, table.dataset) and gate.scorer in (None, *table.scorers):
+                flag(covered, table.rows if gate.tag is None else table.tags.get(gate.tag, ()))
 
     def _check_names(self) -> None:
         suite, wanted = self._spec.suite, self._wanted

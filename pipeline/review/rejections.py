@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...schemas.base import Json
-from ...schemas.calibration import WHOLE
+from ...schemas.review import WHOLE
 from ...workers.judges.judged import Judged
 from ...workers.kinds import make_scorer
 from ...workers.plan import Plan
@@ -39,7 +39,7 @@ class Rejection(NamedTuple):
 def rejections(items: Items) -> Iterator[Rejection]:
     labels = Labels(items.results.db).of_suite(items.spec.suite.name)
     for trial in items.of_labelled_cases(labels):
-        said = {name: labels[item.id] for name, item in trial.items() if item.id in labels}
+        said = {name: labels[item.id] for name, item in trial.items() if item.id in labels and not item.game}
         if rejected := {name: one for name, one in said.items() if one.consensus() == "fail"}:
             yield Rejection(
                 trial[WHOLE], rejected, {name for name, one in said.items() if one.consensus() == "pass"}

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import get_args
 
 from ...schemas.base import Json
-from ...schemas.calibration import Cause
 from ...schemas.errors import InputError
+from ...schemas.review import Cause
 from ..datasets.names import folded
 from ..datasets.rows import read_rows
 from ..store.labels import Given, Labels, person_name

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import get_args
 
-from ...schemas.calibration import Cause, Disagreement, Label
+from ...schemas.calibration import Disagreement
+from ...schemas.review import Cause, Label
 from ..reports.cases import readable
 from ..reports.spreadsheet import fitted, write_sheet
 from ..store.results import Results
@@ -12,7 +13,8 @@ from .items import Item, Items
 from .picking import Pick, picked_item
 
 SHOWN_COLUMNS = ("input", "reference", "output", "criteria")
-_OF_OUTPUT = ("retrieved", "steps_taken", "output", "note", "crash")
+_OF_ANSWER = ("steps_taken", "output", "note")
+_OF_OUTPUT = ("retrieved", *_OF_ANSWER, "crash", *(f"{name}_{side}" for side in "AB" for name in _OF_ANSWER))
 
 
 def write_review_sheet(results: Results, picks: Iterable[Pick], path: Path, person: str = "") -> None:

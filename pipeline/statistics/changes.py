@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from functools import cache
 from math import fsum
 
-_MOST_KEPT_APART = 2000
+_MOST_KEPT_APART = 5000
 _SMALLEST, _STEP = 7e-11, 1.02  # anything smaller is rounding noise
 
 
 class Changes:
-    """Beyond 2,000 that are not 0, those within 2% of each other are merged at their mean.
+    """Beyond 5,000 that are not 0, those within 2% of each other are merged at their mean.
 
     That keeps their number, their signs and their sum, and loses under a ten-thousandth of their mean square.
     """

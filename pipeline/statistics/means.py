@@ -29,9 +29,9 @@ def _lower_bound(points: list[tuple[float, int]], z: float) -> float:
         tilt = z * z / (count * (observed - mean))
         if tilt * (1 + mean) >= 1 - 1e-12:
             return True
-        return fsum(n * (value - mean) / (1 + tilt * (value - mean)) for value, n in points) <= 0
+        return fsum([n * (gap := value - mean) / (1 + tilt * gap) for value, n in points]) <= 0
 
-    return boundary(is_plausible, observed, -1.0)
+    return boundary(is_plausible, observed, -1.0, steps=35)
 
 
 def _binned(values: Mapping[float, int]) -> list[tuple[float, int]]:

@@ -3,13 +3,11 @@
 import sqlite3
 import time
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from ...schemas.calibration import Cause, Label
 from ...schemas.errors import InputError
+from ...schemas.review import Cause, Label
 from .database import transaction
 
 T = TypeVar("T")
@@ -33,26 +31,25 @@ class Given(NamedTuple):
     note: str = ""
 
 
-@dataclass
-class Labelled:
+class Labelled(NamedTuple):
     """All that people have said of one item."""
 
     case_id: str
     drawn: bool
     cause: Cause | None
     cause_note: str | None
-    labels: dict[str, Label] = field(default_factory=dict)
-    notes: dict[str, str] = field(default_factory=dict)
-    criteria: set[str] = field(default_factory=set)
+    labels: dict[str, Label]
+    notes: dict[str, str]
+    criteria: set[str]
 
-    def consensus(self, at_least: int = 1) -> Label | None:
-        return majority(self.labels.values(), at_least)
+    def consensus(self) -> Label | None:
+        return majority(self.labels.values())
 
 
-def majority(labels: Iterable[T], at_least: int = 1) -> T | None:
-    """The label that more than half gave, if `at_least` so many did."""
-    counts = Counter(labels)
-    return next((label for label, n in counts.items() if 2 * n > counts.total() and n >= at_least), None)
+def majority(labels: Iterable[T]) -> T | None:
+    """The label that more than half gave."""
+    given = list(labels)
+    return next((label for label in given if 2 * given.count(label) > len(given)), None)
 
 
 def person_name(name: str) -> str:
@@ -110,13 +107,15 @@ class Labels:
     def of_suite(self, suite: str) -> dict[str, Labelled]:
         """By item, in one indexed query."""
         found: dict[str, Labelled] = {}
-        for item, person, label, note, criteria, case_id, drawn, *sorting in self._db.execute(
+        for item, person, label, note, criteria, case_id, drawn, cause, cause_note in self._db.execute(
             "SELECT l.item, person, label, l.note, l.criteria, case_id, drawn, cause, d.note FROM labels l"
             " CROSS JOIN review_items i ON i.id = l.item LEFT JOIN disagreements d ON d.item = l.item"
             " WHERE l.suite = ? ORDER BY l.item, person",
             (suite,),
         ):
-            labelled = found.setdefault(item, Labelled(case_id, bool(drawn), *sorting))
+            labelled = found.setdefault(
+                item, Labelled(case_id, bool(drawn), cause, cause_note, {}, {}, set())
+            )
             labelled.labels[person] = label
             labelled.criteria.add(criteria)
             if note:

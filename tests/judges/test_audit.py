@@ -2,7 +2,7 @@ import json
 
 import pytest
 from harness import shared_data
-from judging import BENCHMARK, BOTH, answered, calls_to, judged_suite, number, scores
+from judging import BENCHMARK, BOTH, RUBRIC, answered, calls_to, judged_suite, number, scores
 
 from evalfleet.pipeline.simulator import Answer
 from evalfleet.schemas.base import draw
@@ -170,3 +170,10 @@ def test_a_correction_that_would_tip_a_weekly_gate_escalates(project, simulator)
 def test_a_judge_that_is_as_lenient_as_in_earlier_weeks_tips_nothing(project, simulator):
     weeks = [judged_week(project, simulator, day, SAMPLE[:3]) for day in (1, 8)]
     assert (weeks[1].code, weeks[1].json["audits"][0]["status"]) == (0, "trusted")
+
+
+def test_no_unaudited_cheap_verdict_decides_a_group(project, simulator):
+    simulator.script = lambda call: call.verdict(passes=call.model == "cheap")
+    group = {"type": "weighted", "scorers": {"right": RUBRIC}}
+    judged_suite(project, answered(3, bot=str), judges=BOTH, scorer=group)
+    assert project.run().json["targets"]["bot"]["failed"] == 3

@@ -6,7 +6,7 @@ import pytest
 from evalfleet.pipeline.review.corrected import Slot, estimated_rate
 from evalfleet.pipeline.review.gating import kappa_decision, review_evidence, sign_off_decision
 from evalfleet.pipeline.store.store import Store
-from evalfleet.schemas.calibration import Reviewed, ReviewEvidence
+from evalfleet.schemas.review import Reviewed, ReviewEvidence
 
 
 def lenient(desk, count=150):

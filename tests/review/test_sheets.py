@@ -4,10 +4,13 @@ import io
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from judging import PAIRWISE, recorded, sections
 from openpyxl import load_workbook
 
 from evalfleet.pipeline.reports.spreadsheet import LONGEST_CELL, fitted, write_csv
+from evalfleet.pipeline.review.items import Items
 from evalfleet.pipeline.review.picking import Wanted, pick_items
+from evalfleet.pipeline.review.rejections import rejections
 from evalfleet.pipeline.store.labels import Given, Labels
 from evalfleet.pipeline.store.store import Store
 
@@ -129,9 +132,9 @@ def test_one_label_at_a_time(desk):
     (pick,) = pick_items(store.results(store.find()), Wanted())  # the repeats share one output
     Labels(store.db).add(Given(pick.id, "a", "fail"))
     Labels(store.db).add(Given(pick.id, " Ａ.", "fail"))
-    assert (stored()[pick.id].consensus(), stored()[pick.id].consensus(at_least=2)) == ("fail", None)
+    assert stored()[pick.id].labels == {"a": "fail"}
     Labels(store.db).add(Given(pick.id, "b", "fail"))
-    assert stored()[pick.id].consensus(at_least=2) == "fail"
+    assert stored()[pick.id].labels == {"a": "fail", "b": "fail"}
 
 
 def test_each_kind_of_judge_gives_people_its_standard(desk):
@@ -144,3 +147,21 @@ def test_each_kind_of_judge_gives_people_its_standard(desk):
     shown = "\n".join(row["reference"] + row["criteria"] for row in desk.sheet())
     for part in ("[reference]\nOslo", "It mentions Oslo.", "Is it kind?"):
         assert part in shown
+
+
+def test_pairwise_verdicts_are_labelled_blind_and_calibrated(desk, simulator):
+    simulator.script = lambda call: call.verdict(passes="good" in sections(call)["output_A"])
+    answers = [("good", "poor"), ("poor", "good"), ("poor", "poor")] * 12
+    cases = [{"input": f"q{n}", "old": old, "new": new} for n, (old, new) in enumerate(answers)]
+    desk.run(cases, targets=recorded("old", "new"), scorers={"better": PAIRWISE})
+    rows = desk.sheet("--scorer", "better")
+    assert len(rows) == 24 and "It helps." in rows[0]["criteria"]
+    assert sum("[output_A]" in row["output"] for row in desk.sheet("--all")) == 24
+    won_by_old = [row for row in rows if int(row["input"][1:]) % 3 == 0]
+    assert len({row["output"] for row in won_by_old}) == 2  # either target may be A
+
+    desk.label(rows, by=lambda row: "pass" if "[output_A]\ngood" in row["output"] else "fail")
+    found = desk.calibrate()
+    final = found["scorers"][0]["judges"][-1]
+    assert (final["scorer"], final["items"], final["kappa"], found["corrected"]) == ("better", 24, 1, [])
+    assert not list(rejections(Items(Store().results(Store().find()))))

@@ -62,7 +62,8 @@ class Weighted(Scorer):
                 member.scorer.set_up(toolbox)
 
     def instrument(self) -> object:
-        return [super().instrument(), {name: one.scorer.instrument() for name, one in self.members.items()}]
+        members = {name: one.scorer.instrument() for name, one in self.members.items()}
+        return [super().instrument(), members, self._strong]
 
     def reads_reference(self) -> bool:
         return any(member.scorer.reads_reference() for member in self.members.values())

@@ -1,0 +1,99 @@
+"""The columns must count what a plain loop over the cases would."""
+
+from collections import Counter
+from random import Random
+from statistics import fmean
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from evalfleet.pipeline.aggregator.gates import decide_gates
+from evalfleet.pipeline.aggregator.measures import comparison, rate
+from evalfleet.pipeline.aggregator.scopes import Where
+from evalfleet.pipeline.aggregator.tally import Tallies
+from evalfleet.pipeline.statistics.changes import Changes
+from evalfleet.pipeline.statistics.paired import paired_difference
+from evalfleet.schemas import table
+from evalfleet.schemas.outcome import Mark, Marks, Pattern, decode_outcome, encode_marks
+from evalfleet.schemas.run import RunSpec
+from evalfleet.schemas.table import tables_of, tag_segment
+from evalfleet.schemas.trial import status_of
+from evalfleet.schemas.work import Profile
+
+SUITE = {"name": "s", "datasets": {"d": "d", "e": "e"}, "targets": {"a": {}, "b": {}}}
+SCORERS = ("x", "y\n")
+marks = st.one_of(
+    st.tuples(st.sampled_from(["pass", "fail"]), st.floats(0, 1)), st.sampled_from([("error",), ("skipped",)])
+).map(lambda parts: Mark(*parts))
+trials = st.fixed_dictionaries(dict.fromkeys(SCORERS, marks)).map(
+    lambda scores: Marks(status_of({mark.status for mark in scores.values()}), scores)
+)
+profiles = st.sampled_from(
+    [Profile(name, tags, SCORERS, ("s", "s")) for name in "de" for tags in ((), ("t",), ("t", "u\n"))]
+)
+outcomes = st.fixed_dictionaries(dict.fromkeys("ab", st.lists(trials, min_size=2, max_size=2)))
+
+
+def tallied(patterns, **suite):
+    return Tallies(RunSpec.model_validate({"suite": SUITE | suite}), tables_of(patterns))
+
+
+@settings(derandomize=True, max_examples=30, deadline=None, phases=[Phase.generate])
+@given(st.lists(st.tuples(profiles, outcomes), min_size=1, max_size=8), st.sampled_from([500, 2**22]))
+def test_every_scope_matches_a_plain_count(cases, most_bytes):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(table, "_MOST_BYTES", most_bytes)
+        tallies = tallied([Pattern(*case, [n]) for n, case in enumerate(cases)], repeats=2)
+    assert all(decode_outcome(encode_marks(outcome)) == outcome for _, outcome in cases)
+    assert {Where(None, tag) for profile, _ in cases for tag in (None, *profile.tags)} <= tallies.scopes
+    for where in tallies.scopes.union(*tallies.segments.values()):
+        within = [
+            trial
+            for profile, outcome in cases
+            if where.dataset in (None, profile.dataset) and where.tag in (None, *profile.tags)
+            if where.segment in (None, *profile.segments, *map(tag_segment, profile.tags))
+            for trial in outcome["b"]
+        ]
+        statuses = Counter(one.scores.get(where.scorer, one).status for one in within)
+        scores = [mark for one in within for name, mark in one.scores.items() if where.scorer in (None, name)]
+        values = [mark.value for mark in scores if mark.value is not None]
+        found = rate(tallies.rates["b", where])
+        assert (found.total, found.passed, found.failed, found.errored) == (
+            len(within),
+            *map(statuses.__getitem__, ("pass", "fail", "error")),
+        )
+        assert found.minimum == min(values, default=None)
+        assert found.mean == (pytest.approx(fmean(values), abs=1e-11) if values else None)
+
+
+@pytest.mark.parametrize("spread", [1e-6, 0.3])
+def test_merged_changes_keep_their_figures(spread):
+    chance, changes = Random(0), Changes()
+    values = [chance.uniform(-spread, 1.01 * spread) if n % 4 else 0.0 for n in range(12_000)]
+    for start in range(0, len(values), 1000):
+        changes.add([*values[start : start + 1000], None])
+    merged, exact = (
+        paired_difference({(max(-by, 0), max(by, 0)): n for by, n in counts.items()})
+        for counts in (changes.counted(), Counter(values))
+    )
+    assert len(changes.counted()) < 1000
+    assert merged[:3] == pytest.approx(exact[:3], abs=2)  # a few of the smallest round to no change
+    assert merged.difference == pytest.approx(exact.difference, abs=1e-11)
+    assert merged.p_value == pytest.approx(exact.p_value, rel=1e-2)
+
+
+def test_a_samples_targets_are_compared_by_traffic():
+    """Most cases improve, but most of the traffic gets worse."""
+
+    def stratum(weight, before, after, cases):
+        outcome = {"a": [Marks(before, {})], "b": [Marks(after, {})]}
+        return Pattern(Profile("d", (), (), weight=weight, stratum=(f"w = {weight}",)), outcome, [0] * cases)
+
+    patterns = [stratum(1, "fail", "pass", 60), stratum(50, "pass", "fail", 40)]
+    tallies = tallied(patterns, gates=[{"no_regression": True}])
+    found = comparison(tallies, ("a", "b", Where()))
+    before, after = (rate(tallies.rates[name, Where()]).pass_rate for name in "ab")
+    assert found.difference == pytest.approx(after - before) == pytest.approx(-1940 / 2060)
+    assert found.interval[0] < found.difference < found.interval[1] < 0
+    assert decide_gates(tallies.spec, tallies, None)[0].status == "failed"
