@@ -7,11 +7,12 @@ An area is a module in features/, whose `measure(bench)` makes `bench.size` case
 
 import argparse
 import os
+import sqlite3
 import subprocess
 import sys
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -31,6 +32,10 @@ class Bench(Rig):
     def wants(self, feature):
         """Ask before making a costly input."""
         return self._only in feature
+
+    def in_store(self, statement):
+        with closing(sqlite3.connect(self.folder / ".evalfleet/runs.db", isolation_level=None)) as store:
+            return store.execute(statement).fetchone()
 
     def command(self, feature, *arguments, door="command", exits=(0,), env=None):
         """A whole `evalfleet` command."""
