@@ -61,6 +61,8 @@ class Judged(Scorer):
 
     def briefed(self, question: Question, case: Case) -> Question:
         """With the suite's own instructions, and the fields that it shows."""
+        if not (self.instructions or self.show):
+            return question
         return replace(
             question,
             task=f"{question.task}\n\n{render(self.instructions, case.fields)}".rstrip(),
