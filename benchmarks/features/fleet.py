@@ -1,13 +1,11 @@
 """Runs on two workers, batch runs, and a schedule. The simulator answers, by repeating the question.
 
-Only short recorded outputs go to 200,000. Long ones, model calls and batches stop at 20,000; judges and the
-schedule at 2,000.
+Only short recorded outputs go to 200,000. Long ones, and OpenAI's calls and batches, stop at 20,000; the rest
+at 2,000.
 """
 
 import json
 import random
-import sqlite3
-from contextlib import closing
 
 from rig import JUDGED, MENTIONS, provider_environment, wait_until
 from servers import free_port
@@ -28,11 +26,6 @@ def cases(name, count, phrases):
         yield {"id": f"c{n}", "input": text, "expected": f"{name}-{n}。", "tags": [f"t{n % 20}"]}
 
 
-def in_store(bench, statement):
-    with closing(sqlite3.connect(bench.folder / ".evalfleet/runs.db", isolation_level=None)) as store:
-        return store.execute(statement).fetchone()
-
-
 def time_run(bench, feature, door, *options, phrases=SHORT, target, repeats=1, calls=0, **keys):
     if not bench.wants(feature):
         return
@@ -43,7 +36,7 @@ def time_run(bench, feature, door, *options, phrases=SHORT, target, repeats=1, c
         bench.python(feature, f"import evalfleet; evalfleet.run({suite!r}, redis_url={bench.redis.url!r})")
     else:
         bench.command(feature, "run", suite, *options, door=door)
-    summary = json.loads(*in_store(bench, "SELECT summary FROM runs ORDER BY key DESC"))
+    summary = json.loads(*bench.in_store("SELECT summary FROM runs ORDER BY key DESC"))
     trials = bench.size * repeats
     assert summary["targets"]["bot"]["passed"] == trials, feature
     assert summary["usage"]["calls"] >= calls * trials, feature
@@ -61,12 +54,12 @@ def measure(bench):
     if bench.size > 20_000:
         return
     time_run(bench, "Recorded outputs of 10 kB", *fleet, target=recorded, phrases=LONG)
-    time_run(bench, "Recorded outputs, on a fleet", "Python", target=recorded)
     time_run(bench, "OpenAI calls", *fleet, target=openai, calls=1)
     time_run(bench, "Batches, OpenAI", *batch, target=openai, calls=1)
-    time_run(bench, "Batches, Anthropic", *batch, target=anthropic, calls=1)
     if bench.size > 2000:
         return
+    time_run(bench, "Recorded outputs, on a fleet", "Python", target=recorded)
+    time_run(bench, "Batches, Anthropic", *batch, target=anthropic, calls=1)
     time_run(
         bench,
         "Anthropic calls of 10 kB, 3 repeats",
@@ -90,7 +83,7 @@ def time_schedule(bench, feature):
         json.dumps({"nightly": {"suite": suite, "cron": "@monthly"}})
     )
     bench.output("scheduler", "schedules.yaml", "--once")
-    in_store(bench, "UPDATE schedules SET next_due = 0")
+    bench.in_store("UPDATE schedules SET next_due = 0")
     bench.command(feature, "scheduler", "schedules.yaml", "--once")
-    report = json.loads(*in_store(bench, "SELECT report FROM slots"))
+    report = json.loads(*bench.in_store("SELECT report FROM slots"))
     assert report["rechecks"] and [trend["status"] for trend in report["trends"]] == ["steady"]

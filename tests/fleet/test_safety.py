@@ -22,10 +22,11 @@ def test_a_suite_cannot_send_a_key_or_run_code_that_the_worker_does_not_allow(pr
         url = f"{other.url}/v1"
         options = ("--allow-endpoint", f"{url}=TEAM_KEY", "--allow-code", project.folder / "allowed")
         fleet.add_worker(*options, env={"TEAM_KEY": "team-secret", "PAYROLL_KEY": "payroll-secret"})
+        wait_until(lambda: fleet.status()["workers"])
 
         def refusal(**keys):
             project.suite(numbered_cases(2), **keys)
-            stopped = fleet.run("--wait", 1.5)
+            stopped = fleet.run("--wait", 0.5)
             assert stopped.code == 3
             return stopped.json["stop_reason"]
 
