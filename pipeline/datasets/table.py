@@ -47,7 +47,7 @@ def _displaces(row: Header, above: Header) -> bool:
 def table_rows(
     records: Iterable[Record | LineError], header: Header
 ) -> Iterator[tuple[int, Json | LineError]]:
-    """The records under the header, by column name. One that ends early has empty cells."""
+    """The records, which are those under the header, by column name. One that ends early has empty cells."""
     names = [cell.strip() for cell in header.cells]
     for index, name in enumerate(names):
         if name and names.index(name) != index:
@@ -59,7 +59,7 @@ def table_rows(
             yield record.line, record
             continue
         line, cells = record
-        if line <= header.line or is_blank(cells):
+        if is_blank(cells):
             continue
         cells += [""] * (len(names) - len(cells))
         if cells == header.cells and header.filled > 1:

@@ -2,10 +2,11 @@
 
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -13,7 +14,7 @@ from zipfile import BadZipFile
 from zlib import error as ZlibError
 
 from openpyxl import Workbook, load_workbook
-from openpyxl.utils import get_column_letter
+from openpyxl.cell.read_only import EMPTY_CELL
 
 from ...schemas.base import Json
 from ...schemas.errors import InputError
@@ -21,17 +22,19 @@ from .files import LineError
 from .names import KnownNames
 from .table import Header, Record, find_header, table_rows
 
+Cells = tuple[Any, ...]
+
 _PADDED = re.compile(r"(0+)(?:\.(0+))?(%?)")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
 
 def xlsx_rows(path: Path, known: KnownNames) -> Iterator[tuple[int, Json | LineError]]:
     try:
-        # openpyxl shows a cell's value or its formula, never both.
-        with _open(path, values=True) as values, _open(path, values=False) as formulas:
-            if found := _find_table(path, values, known):
+        with _open(path, values=True) as book:
+            if found := _find_table(path, book, known):
                 title, header = found
-                yield from table_rows(_checked_records(values[title], formulas[title], header, known), header)
+                with closing(_formulas(path, title)) as formulas:
+                    yield from table_rows(_checked_records(book[title], formulas, header, known), header)
     except (BadZipFile, ZlibError, ParseError, KeyError, ValueError) as error:
         raise InputError(f"{path}: is not a readable workbook ({error}); save it again as .xlsx") from None
 
@@ -63,7 +66,7 @@ def _find_table(path: Path, book: Workbook, known: KnownNames) -> tuple[str, Hea
     return titles[0], headers[titles[0]]
 
 
-def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
+def _cells(sheet: Any) -> Iterator[Cells]:
     sheet.reset_dimensions()  # some writers state a wrong size, which would cut rows off
     return sheet.iter_rows()
 
@@ -73,18 +76,31 @@ def _records(sheet: Any) -> Iterator[Record]:
         yield line, [_text(cell) for cell in cells]
 
 
-def _checked_records(values: Any, formulas: Any, header: Header, known: KnownNames) -> Iterator[Record]:
+def _formulas(path: Path, title: str) -> Generator[tuple[int, Cells]]:
+    """openpyxl shows a cell's value or its formula, never both. This reads only as far as it is asked to."""
+    with _open(path, values=False) as book:
+        yield from enumerate(_cells(book[title]), 1)
+
+
+def _checked_records(
+    sheet: Any, formulas: Iterator[tuple[int, Cells]], header: Header, known: KnownNames
+) -> Iterator[Record]:
     """Refuses a failed or never calculated formula in a column that the caller uses."""
     used = [index for index, name in enumerate(header.cells) if name in known]
-    for line, (cells, sources) in enumerate(zip(_cells(values), _cells(formulas), strict=True), 1):
+    for line, cells in islice(enumerate(_cells(sheet), 1), header.line, None):
+        sources: Cells = ()
         for index in used:
-            if line <= header.line or index >= len(cells):
-                break
-            cell, name = cells[index], f"cell {get_column_letter(index + 1)}{line}"
+            if index >= len(cells) or (cell := cells[index]) is EMPTY_CELL:
+                continue
             if cell.data_type == "e":
-                raise LineError(line, f"{name} shows the error {cell.value}; correct or clear it")
-            if cell.value is None and cell.data_type == "n" and sources[index].data_type == "f":
-                raise LineError(line, f"{name} is a formula with no result; open and save the file in Excel")
+                raise LineError(
+                    line, f"cell {cell.coordinate} shows the error {cell.value}; correct or clear it"
+                )
+            if cell.value is None and cell.data_type == "n":
+                sources = sources or next(row for number, row in formulas if number == line)
+                if sources[index].data_type == "f":
+                    fix = "open and save the file in Excel"
+                    raise LineError(line, f"cell {cell.coordinate} is a formula with no result; {fix}")
         yield line, [_text(cell) for cell in cells]
 
 

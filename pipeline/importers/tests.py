@@ -26,6 +26,7 @@ _OPTIONS = ("prefix", "suffix", "provider", "disableVarExpansion", "disableDefau
 _LACKING_OPTIONS = ("transform", "transformVars", "postprocess", "storeOutputAs", "repeat", "rubricPrompt")
 _NOT_TEXT = re.compile(r"\.(py|[cm]?[jt]s|pdf|png|jpe?g|gif|webp|svg|mp[34]|wav)(:\w+)?$", re.IGNORECASE)
 _MOST_COMBINATIONS = 100_000
+_LONGEST_TEMPLATE = 100_000
 _NESTING = 5
 
 
@@ -142,7 +143,7 @@ def _resolved(variables: Json) -> Json:
     for _ in range(_NESTING):
         before = dict(variables)
         for name, value in before.items():
-            if isinstance(value, str) and is_template(value) and len(value) < _MOST_COMBINATIONS:
+            if isinstance(value, str) and is_template(value) and len(value) < _LONGEST_TEMPLATE:
                 with suppress(InputError, TemplateError):  # promptfoo too leaves it as it is
                     variables[name] = render(as_jinja(value, {}), before)
         if variables == before:

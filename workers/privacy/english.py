@@ -85,8 +85,7 @@ def _recased(sentence: str) -> str:
         return fixed if len(fixed) == len(word) else word
 
     cued = _WORD_AS_NAME.sub(lambda match: match[0].removesuffix(match[1]) + match[1].title(), sentence)
-    # Which digits a number has says nothing, and without them a template's sentences are equal.
-    return re.sub(r"[0-9]", "2", _WORD.sub(recase, cued))
+    return _WORD.sub(recase, cued)
 
 
 def _is_inflected(word: str) -> bool:

@@ -103,7 +103,8 @@ class Masker:
 
 
 def _for_models(text: str) -> str:
-    return _MEDIA.sub(lambda match: "\n" * len(match[0]), narrow(text))
+    """Which digits a number has says nothing, and without them a template's sentences are equal."""
+    return re.sub(r"[0-9]", "2", _MEDIA.sub(lambda match: "\n" * len(match[0]), narrow(text)))
 
 
 def _texts(case: Json) -> Texts:

@@ -19,11 +19,12 @@ _UNUSED = [
     "compound_splitter",
     "bunsetu_recognizer",
 ]
-_PIECE = re.compile(r"[^\n]{1,2000}(?:。|$)|[^\n]{1,2000}", re.MULTILINE)  # Sudachi takes 49 kB at most
+_PIECE = re.compile(r"[^\n。\s][^\n。]{0,2000}。?")  # Sudachi takes 49 kB at most
 _HONORIFIC = re.compile(r"(?:様|さま|さん|殿|氏|くん|君|ちゃん)\Z")
 
 
 def find_entities(model: str, texts: list[str]) -> list[list[Span]]:
+    """A sentence that recurs is read once."""
     pieces = [[(match.start(), match[0]) for match in _PIECE.finditer(text)] for text in texts]
     distinct = sorted({piece for found in pieces for _, piece in found})
     documents = _pipeline(model).pipe(distinct, batch_size=16)
