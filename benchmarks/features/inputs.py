@@ -10,7 +10,7 @@ import multiprocessing
 import random
 from datetime import UTC, datetime
 
-from .engine import cases
+from .engine import LOGGED, orders
 
 WEEK_START, WEEK_S = datetime(2026, 3, 2, tzinfo=UTC).timestamp(), 7 * 86400
 WORDS = {
@@ -90,7 +90,7 @@ def langfuse_traces(count):
 
 
 def conversations(count):
-    for case in cases(count):
+    for case in orders(count):
         turns = [{"role": role, "content": case["answer"]} for role in ("user", "assistant") * 5]
         yield {"input": turns, "expected": case["expected"], "answer": "", "tags": [*"abcdefghijklmnopqrst"]}
 
@@ -143,7 +143,7 @@ def load(bench, feature, file, rows):
             bench.folder / file,
             (row | {"tags": ["last"]} if n == last else row for n, row in enumerate(rows)),
         )
-        keys = {"targets": {"logged": {"recorded": "answer"}}, "gates": [{"tag": "last", "min_pass_rate": 1}]}
+        keys = {"targets": LOGGED, "gates": [{"tag": "last", "min_pass_rate": 1}]}
         bench.command(feature, "check", bench.suite("load", [], datasets={"all": file}, **keys))
 
 
@@ -168,7 +168,7 @@ def import_promptfoo(bench, feature):
                 {"type": "llm-rubric", "value": f"Mentions order {case['expected']}"},
             ],
         }
-        for case in cases(bench.size)
+        for case in orders(bench.size)
     ]
     save(bench.folder / "tests.yaml", tests)
     config = {
@@ -183,13 +183,13 @@ def import_promptfoo(bench, feature):
 
 def measure(bench):
     size = bench.size
-    load(bench, "Load JSON Lines", "cases.jsonl", cases(size))
-    load(bench, "Load CSV", "cases.csv", cases(size))
+    load(bench, "Load JSON Lines", "cases.jsonl", orders(size))
+    load(bench, "Load CSV", "cases.csv", orders(size))
     sample(bench, "Sample 1,000 short messages", "log.jsonl", requests(size))
     if size <= 20_000:
         load(bench, "Load conversations with 20 tags and no id", "turns.jsonl", conversations(size))
         for name, ending in {"JSON": "json", "YAML": "yaml", "xlsx": "xlsx", "Parquet": "parquet"}.items():
-            load(bench, f"Load {name}", f"cases.{ending}", cases(size))
+            load(bench, f"Load {name}", f"cases.{ending}", orders(size))
         long, japanese = requests(size, sentences=25), requests(size, JAPANESE, JAPANESE)
         sample(bench, "Sample 100 messages of 4 kB, gzipped", "long.jsonl.gz", long, size=100)
         sample(bench, "Sample 200 Japanese messages from CSV", "log.csv", japanese, size=200)
