@@ -1,7 +1,7 @@
 """All that is made of a stored run: reports, exports, run files, pages and metrics.
 
 Heavy runs stop at 20,000 cases. Plain ones go on to 200,000, once for each way of reading the store.
-Comparing two runs stops at 20,000, and pruning the cache at 2,000.
+JUnit, loading, pruning a run and comparing two stop at 20,000, and pruning the cache at 2,000.
 """
 
 import random
@@ -108,6 +108,7 @@ class Stored:
 
 
 def prune_cache(bench):
+    bench.configure(target={})
     bench.output("run", bench.suite("asked", map(sum_case, range(bench.size))))
     assert bench.output("cache").startswith(f"{bench.size:,} replies")
     bench.command("Prune the cache", "prune", "--days", 0)
@@ -132,9 +133,10 @@ def measure(bench):
         )
     for run in runs:
         run.write("HTML report", "report", "report.html", b'class="case"', 20)
-        run.write("JUnit report", "report", "report.xml", b"<testcase ", size)
         run.write("JSON export", "export", "trials.jsonl", b'"case_id"', run.trials)
         run.write("Run file: save", "save", "run.jsonl", b'"profile"', size)
-        run.load()
+        if size <= 20_000:
+            run.write("JUnit report", "report", "report.xml", b"<testcase ", size)
+            run.load()
         if bench.wants("pages"):
             run.browse()

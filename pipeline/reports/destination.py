@@ -22,7 +22,7 @@ def destination(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
         return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        file = path.open("w", encoding=encoding, newline="")
+        file = path.open("w", buffering=2**20, encoding=encoding, newline="")
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}; choose another --out") from None
     with file:

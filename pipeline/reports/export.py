@@ -16,7 +16,7 @@ from .spreadsheet import Cell
 _OUTPUT, _TOKENS = Output().model_dump(), Tokens(input=0, output=0).model_dump()
 _SCORE = {"status": "skipped", "value": None, "reason": "", "tier": None}
 _DOES_NOT_APPLY = _SCORE | {"reason": "does not apply to this case"}
-_UNFINISHED = ("error", "{}", NEVER_FINISHED.model_dump_json())
+_UNFINISHED = ("error", b"{}", NEVER_FINISHED.model_dump_json().encode())
 _COLUMNS = ("dataset", "case_id", "target", "repeat", "status", "input", "expected", "tags", "output", "error",
             "finish", "model", "latency_s", "cost_usd")  # fmt: skip
 _C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
@@ -40,7 +40,7 @@ def trial_records(results: Browsable, targets: Sequence[str] = ()) -> Iterator[J
                 "repeat": repeat,
                 "status": status,
                 "output": None if output["error"] else text,
-                "scores": {} if output["error"] and scores == "{}" else _scores(scores, spec.suite.scorers),
+                "scores": {} if output["error"] and scores == b"{}" else _scores(scores, spec.suite.scorers),
                 "input": case.get("input"),
                 "expected": case.get("expected"),
                 "tags": case.get("tags", []),
@@ -48,7 +48,7 @@ def trial_records(results: Browsable, targets: Sequence[str] = ()) -> Iterator[J
             }
 
 
-def _scores(stored: str, scorers: Json) -> Json:
+def _scores(stored: bytes, scorers: Json) -> Json:
     scores = orjson.loads(stored)
     for score in scores.values():
         score.pop("transient", None)

@@ -21,13 +21,13 @@ class PastRun(NamedTuple):
 
 
 class StoredCase(NamedTuple):
-    """With its JSON as text, for those who only pass it on: making models of it would triple their time."""
+    """With its JSON as bytes, for those who only pass it on: making models of it would triple their time."""
 
     dataset: str
-    body: str
+    body: bytes
     profile: str
     strong: str | None
-    trials: list[tuple[str, int, str, str, str]]
+    trials: list[tuple[str, int, str, bytes, bytes]]
     """Target, repeat, status, scores and output."""
 
 
@@ -35,9 +35,12 @@ class Browsable(Results):
     def stored_cases(self) -> Iterator[StoredCase]:
         """All of them in order, as they were when the first was read."""
         key, execute = self.run.key, self.db.execute
-        of_case = "SELECT target, repeat, status, scores, output FROM trials WHERE run = ? AND position = ?"
+        of_case = (
+            "SELECT target, repeat, status, CAST(scores AS BLOB), CAST(output AS BLOB)"
+            " FROM trials WHERE run = ? AND position = ?"
+        )
         for position, revision, dataset, body, profile, strong in execute(
-            "SELECT position, revision, dataset, body, profile, strong"
+            "SELECT position, revision, dataset, CAST(body AS BLOB), profile, strong"
             " FROM outcomes CROSS JOIN cases USING (run, position) WHERE run = ? ORDER BY position",
             (key,),
         ):

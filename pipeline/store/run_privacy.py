@@ -65,12 +65,12 @@ class Scrubber:
         text = as_text(record)
         return self._mask(orjson.loads(text)) if "\\\\" in text or self._mask(text) != text else record
 
-    def trial(self, output: str, scores: str) -> Json:
+    def trial(self, output: bytes, scores: bytes) -> Json:
         """From a trial's stored JSON."""
         said, scored = orjson.loads(output), orjson.loads(scores)
         for name in said.keys() & {"error", "crash"}:
             said[name] = self.message(said[name])
-        return {"output": said, "scores": self.scores(scored) if "/" in scores else scored}
+        return {"output": said, "scores": self.scores(scored) if b"/" in scores else scored}
 
     def message(self, text: str) -> str:
         return self._places.sub("…", text)

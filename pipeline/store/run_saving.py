@@ -27,7 +27,7 @@ def save_run(store: Store, run: Run, path: Path) -> None:
     scrubber = Scrubber(run, store.home)
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
+        with draft.open("xb", buffering=2**20) as file:
             write_lines(file, map(scrubber.secrets, _records(Browsable(store.db, run), scrubber)))
         draft.replace(path)
     finally:
