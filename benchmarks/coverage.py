@@ -19,9 +19,10 @@ from evalfleet.pipeline.statistics.agreement import cohen_kappa
 from evalfleet.pipeline.statistics.binomial import probability
 from evalfleet.pipeline.statistics.correction import corrected_rate
 from evalfleet.pipeline.statistics.intervals import ALPHA, Interval
-from evalfleet.pipeline.statistics.paired import holm, mcnemar, paired_difference
+from evalfleet.pipeline.statistics.paired import paired_difference
 from evalfleet.pipeline.statistics.rates import rate_interval, wilson
 from evalfleet.pipeline.statistics.ratings import bradley_terry
+from evalfleet.pipeline.statistics.significance import holm, mcnemar
 
 SIZES = (20, 200, 2000)
 RATES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)

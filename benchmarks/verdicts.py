@@ -8,7 +8,7 @@ import random
 import re
 import sys
 import tempfile
-from collections import Counter
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 
@@ -18,9 +18,10 @@ from evalfleet.pipeline.aggregator.gates import decide_gates
 from evalfleet.pipeline.aggregator.tally import Tallies
 from evalfleet.pipeline.cli import evalfleet
 from evalfleet.pipeline.simulator import Answer, Simulator
-from evalfleet.schemas.outcome import Marks, Pattern
+from evalfleet.schemas.outcome import encode_outcome, encode_profile
 from evalfleet.schemas.run import RunSpec
-from evalfleet.schemas.table import tables_of
+from evalfleet.schemas.table import tables
+from evalfleet.schemas.trial import Output, Trial
 from evalfleet.schemas.work import Profile
 
 JUDGES = {"cheap": "openai:cheap", "strong": "openai:strong"}
@@ -117,16 +118,23 @@ def false_alarms(cases_per_segment, draws, rate=0.5, segments=20):
     }
     spec, rng, failed = RunSpec.model_validate({"suite": suite}), random.Random(cases_per_segment), 0
     outcomes = [
-        {"a": [Marks(a, {})], "b": [Marks(b, {})]} for a in ("pass", "fail") for b in ("pass", "fail")
+        encode_outcome(
+            [
+                Trial(target=name, status=status, output=Output())
+                for name, status in zip("ab", pair, strict=True)
+            ]
+        )
+        for pair in product(("pass", "fail"), repeat=2)
     ]
+    profiles = [encode_profile(Profile("d", (), (), (f"s{segment}",))) for segment in range(segments)]
     weights = [a * b for a in (rate, 1 - rate) for b in (rate, 1 - rate)]
     for _ in range(draws):
-        patterns = (
-            Pattern(Profile("d", (), (), (f"s{segment}",)), outcomes[kind], [0] * times)
-            for segment in range(segments)
-            for kind, times in Counter(rng.choices(range(4), weights, k=cases_per_segment)).items()
+        cases = (
+            (0, profile, None, outcome)
+            for profile in profiles
+            for outcome in rng.choices(outcomes, weights, k=cases_per_segment)
         )
-        failed += decide_gates(spec, Tallies(spec, tables_of(patterns)), None)[0].status == "failed"
+        failed += decide_gates(spec, Tallies(spec, tables(cases)), None)[0].status == "failed"
     return failed / draws
 
 

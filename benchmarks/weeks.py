@@ -9,14 +9,17 @@ from evalfleet.pipeline.aggregator.scopes import Where
 from evalfleet.pipeline.aggregator.tally import Tallies
 from evalfleet.pipeline.aggregator.trends import Contrast
 from evalfleet.pipeline.aggregator.weeks import Earlier, Reference
+from evalfleet.pipeline.statistics.paired import paired_difference
 from evalfleet.pipeline.statistics.weighted import weighted_rate
 from evalfleet.schemas.gate import Gate
-from evalfleet.schemas.outcome import Marks, Pattern
+from evalfleet.schemas.outcome import encode_outcome, encode_profile
 from evalfleet.schemas.run import RunSpec
-from evalfleet.schemas.table import tables_of
+from evalfleet.schemas.table import tables
+from evalfleet.schemas.trial import Output, Trial
 from evalfleet.schemas.work import Profile
 
 SPEC = RunSpec.model_validate({"suite": {"name": "s", "datasets": {"d": "d"}, "targets": {"t": {}}}})
+OUTCOMES = [encode_outcome([Trial(target="t", status=one, output=Output())]) for one in ("pass", "fail")]
 
 
 def strata(rate, hard_share=0.2, weekend_fall=0.0):
@@ -29,13 +32,12 @@ def strata(rate, hard_share=0.2, weekend_fall=0.0):
 
 
 def week(rng, cases, traffic):
-    patterns = []
+    stored = []
     for parts, share, chance in traffic:
         size = max(1, round(share * cases))
-        profile = Profile("d", (), (), parts, weight=share / size, stratum=parts)
-        for status, n in Counter(rng.choices(("pass", "fail"), (chance, 1 - chance), k=size)).items():
-            patterns.append(Pattern(profile, {"t": [Marks(status, {})]}, [0] * n))
-    return Tallies(SPEC, tables_of(patterns))
+        profile = encode_profile(Profile("d", (), (), parts, weight=share / size, stratum=parts))
+        stored += [(0, profile, None, one) for one in rng.choices(OUTCOMES, (chance, 1 - chance), k=size)]
+    return Tallies(SPEC, tables(stored))
 
 
 def weekly(cases, rate, draws, **change):
@@ -63,6 +65,19 @@ def weighted_coverage(cases, heavy_rate, light_rate, ratio, draws):
     return covered / draws
 
 
+def weighted_comparison(cases, ratio, draws, heavy_fall):
+    """How often the paired test finds a change, and how often its interval holds the true one."""
+    rng, found, covered = Random(cases), 0, 0
+    parts = [(ratio, 0.8 - heavy_fall, cases // 5), (1, 0.8, cases - cases // 5)]
+    truth = sum(w * (rate - 0.8) * n for w, rate, n in parts) / sum(w * n for w, _, n in parts)
+    for _ in range(draws):
+        pairs = ((rng.random() < 0.8, rng.random() < rate, w) for w, rate, n in parts for _ in range(n))
+        change = paired_difference(Counter(pairs))
+        found += change.p_value < 0.05
+        covered += change.interval[0] <= truth <= change.interval[1]
+    return found / draws, covered / draws
+
+
 def main(draws=400):
     met = True
     print("cases  rate  false alarms  with a shifted mix  weekend fall of 15 points  lowest coverage")
@@ -81,6 +96,12 @@ def main(draws=400):
             f"weighted rate, {cases} cases: mean coverage {sum(found) / len(found):.1%}, lowest {min(found):.1%}"
         )
         met &= min(found) >= 0.90 and sum(found) / len(found) >= 0.93  # as in coverage.py
+        null, fall = ([weighted_comparison(cases, ratio, draws, by) for ratio in (2, 20)] for by in (0, 0.2))
+        alarms, coverage = max(found for found, _ in null), min(covered for _, covered in null + fall)
+        print(
+            f"weighted comparison, {cases} cases: false alarms {alarms:.1%}, lowest coverage {coverage:.1%}"
+        )
+        met &= alarms <= 0.07 and coverage >= 0.92
     return 0 if met else 1
 
 

@@ -5,9 +5,9 @@ cases of a run. The second holds its cells: a status and a length for each trial
 and a note for each of its scores. A profile is split in the same way. So table.py can read many at once.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import orjson
 
@@ -47,26 +47,6 @@ class Mark(NamedTuple):
         return _verdict(self.status, self.value, self.play is not None)
 
 
-class Marks(NamedTuple):
-    """Of one trial."""
-
-    status: Status
-    scores: dict[str, Mark]
-
-
-Outcome = dict[str, list[Marks]]
-"""Each target's repeats."""
-
-
-class Pattern(NamedTuple):
-    """Cases that came out alike."""
-
-    profile: Profile
-    outcome: Outcome | None
-    """None if they never finished."""
-    positions: list[int]
-
-
 def game_name(scorer: str, rivals: list[str], rival: str) -> str:
     """The name of a pairwise score: the scorer's own against the first rival."""
     return scorer if rival == rivals[0] else f"{scorer}@{rival}"
@@ -79,70 +59,42 @@ def _verdict(status: Status, value: float | None, pairwise: bool) -> float | Non
 
 
 def encode_outcome(trials: list[Trial]) -> str:
-    return _encoded([(trial.target, trial, len(trial.output.text)) for trial in trials], _note)
-
-
-def encode_marks(outcome: Outcome) -> str:
-    trials = [(target, marks, 0) for target, repeats in outcome.items() for marks in repeats]
-    return _encoded(trials, lambda mark: orjson.dumps(mark[3:], default=tuple).decode())
-
-
-def _encoded(trials: Iterable[tuple[str, Trial | Marks, int]], note: Callable[[Any], str]) -> str:
     layout: list[tuple[str, dict[str, int]]] = []
     cells: list[object] = []
-    for target, trial, length in trials:
+    for trial in trials:
         advisory, length_at = {}, len(cells) + 1
         cells += (CODES[trial.status], 0)
         for name, score in trial.scores.items():
             advisory[name] = +score.advisory
             if score.tier:  # only a judge could be swayed by length
-                cells[length_at] = length.bit_length()
-            cells += (CODES[score.status], score.value, note(score) if score.tier or score.advisory else "")
-        layout.append((target, advisory))
+                cells[length_at] = len(trial.output.text).bit_length()
+            cells += (CODES[score.status], score.value, _note(score) if score.tier or score.game else "")
+        layout.append((trial.target, advisory))
     return (orjson.dumps(layout) + b"\n" + orjson.dumps(cells)[1:-1]).decode()
+
+
+def joined_outcomes(*parts: tuple[str, Mapping[str, str]]) -> str:
+    """Each outcome comes with new names for its targets. The others' name is empty."""
+    layout, cells = [], []
+    for outcome, names in parts:
+        trials, _, own = outcome.partition("\n")
+        layout += [(names.get(target, ""), scores) for target, scores in orjson.loads(trials)]
+        cells.append(own)
+    return f"{orjson.dumps(layout).decode()}\n{','.join(cells)}"
 
 
 def _note(score: Score) -> str:
     """The fields of a `Mark` from `tier` on."""
     game, cheap = score.game, score if score.tier == "cheap" else score.cheap
-    if not (score.tier or game):
-        return ""
     sure = _verdict(cheap.status, cheap.value, bool(game)) if cheap and cheap.confidence != "low" else None
     play = game and (game.against, game.longer, game.picks, game.first_picks)
     return orjson.dumps((score.tier, score.confidence, sure, bool(score.cheap), play)).decode()
 
 
 @lru_cache(maxsize=4096)
-def _noted(note: str) -> tuple[Any, ...]:
-    *judging, play = orjson.loads(note or "[null, null, null, false, null]")
-    return *judging, play and Play(*play)
-
-
 def decode_mark(advisory: bool, status: int, value: float | None, note: str) -> Mark:
-    return Mark._make((STATUSES[status], value, advisory, *_noted(note)))
-
-
-@lru_cache(maxsize=256)
-def decode_layout(text: str) -> list[tuple[str, int, dict[str, tuple[int, bool]]]]:
-    """Each trial's target and first cell, and for each of its scores the first cell and whether it is advisory."""
-    layout, at = [], 0
-    for target, scores in orjson.loads(text):
-        places = {name: (at + 2 + 3 * n, bool(advisory)) for n, (name, advisory) in enumerate(scores.items())}
-        layout.append((target, at, places))
-        at += 2 + 3 * len(scores)
-    return layout
-
-
-def decode_outcome(text: str) -> Outcome:
-    layout, _, rest = text.partition("\n")
-    cells, outcome = orjson.loads(f"[{rest}]"), Outcome()
-    for target, first, places in decode_layout(layout):
-        scores = {
-            name: decode_mark(advisory, cells[at], cells[at + 1], cells[at + 2])
-            for name, (at, advisory) in places.items()
-        }
-        outcome.setdefault(target, []).append(Marks(STATUSES[cells[first]], scores))
-    return outcome
+    tier, confidence, cheap, escalated, play = orjson.loads(note or "[null, null, null, false, null]")
+    return Mark(STATUSES[status], value, advisory, tier, confidence, cheap, escalated, play and Play(*play))
 
 
 def encode_profile(profile: Profile) -> str:

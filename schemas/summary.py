@@ -284,17 +284,17 @@ class Summary(Model):
     slices: list[Slice]
     baseline: Baseline | None
     usage: Usage
-    examples: list[Example] = Field(default_factory=list)
-    segments: list[Slice] = Field(default_factory=list)
-    segment_comparisons: list[Comparison] = Field(default_factory=list)
-    repeats: dict[str, Reliability] = Field(default_factory=dict)
+    examples: list[Example]
+    segments: list[Slice]
+    segment_comparisons: list[Comparison]
+    repeats: dict[str, Reliability]
     """By target, if cases were repeated."""
-    pairwise: list[Contest] = Field(default_factory=list)
-    ratings: list[Rating] = Field(default_factory=list)
-    audits: list[Audit] = Field(default_factory=list)
-    notices: list[str] = Field(default_factory=list)
+    pairwise: list[Contest]
+    ratings: list[Rating]
+    audits: list[Audit]
+    notices: list[str]
     """Reasons to doubt the judges, or a sample."""
-    weeks: list[Week] = Field(default_factory=list)
+    weeks: list[Week]
     """One for each dataset that is a sample of production logs."""
-    trends: list[Trend] = Field(default_factory=list)
+    trends: list[Trend]
     review: ReviewEvidence | None = None

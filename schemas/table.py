@@ -5,7 +5,7 @@ Built-in functions run down a column at C speed, whether or not cases came out a
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
@@ -13,16 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import orjson
 
 from .judges import Cause
-from .outcome import (
-    CODES,
-    STATUSES,
-    Mark,
-    Pattern,
-    decode_layout,
-    decode_mark,
-    encode_marks,
-    encode_profile,
-)
+from .outcome import CODES, STATUSES, Mark, decode_mark
 from .trial import status_of
 
 T = TypeVar("T")
@@ -43,8 +34,8 @@ class Column:
 
     def marks(self, *, values: bool = False) -> list[Mark]:
         """Without their values, which only games need, few marks differ."""
-        decode = cache(partial(decode_mark, self.advisory))
-        return list(map(decode, self.statuses, self.values if values else repeat(None), self.notes))
+        kept = self.values if values else repeat(None)
+        return list(map(decode_mark, repeat(self.advisory), self.statuses, kept, self.notes))
 
 
 class Trials(NamedTuple):
@@ -54,6 +45,11 @@ class Trials(NamedTuple):
     lengths: Sequence[int]
     """Of judged outputs, in doublings."""
     scores: dict[str, Column]
+
+    def settle(self) -> None:
+        """Works the statuses out again, after a change to the scores."""
+        required = [column for column in self.scores.values() if not column.advisory]
+        self.statuses[:] = combined_statuses(required, len(self.statuses))
 
 
 class Table:
@@ -129,7 +125,7 @@ def grouped(column: Iterable[T]) -> dict[T, list[int]]:
     return rows
 
 
-def combined_statuses(columns: Iterable[Column], rows: Rows, *, may_skip: bool = False) -> list[int]:
+def combined_statuses(columns: Iterable[Column], rows: int, *, may_skip: bool = False) -> list[int]:
     """What these scores come to together. With `may_skip`, skips alone are a skip and not an error."""
 
     @cache
@@ -138,7 +134,7 @@ def combined_statuses(columns: Iterable[Column], rows: Rows, *, may_skip: bool =
         return CODES["skipped" if may_skip and statuses == {"skipped"} else status_of(statuses)]
 
     by_row = zip(*[column.statuses for column in columns], strict=True)
-    return list(map(combined, map(frozenset, by_row))) or [combined(frozenset())] * len(rows)
+    return list(map(combined, map(frozenset, by_row))) or [combined(frozenset())] * rows
 
 
 def tables(cases: Iterable[Stored]) -> Iterator[Table]:
@@ -154,24 +150,15 @@ def tables(cases: Iterable[Stored]) -> Iterator[Table]:
     yield from (Table(*key, rows) for key, rows in alike.items())
 
 
-def tables_of(patterns: Iterable[Pattern]) -> Iterator[Table]:
-    """For outcomes that were put together in memory. They have no tier policy."""
-    encoded = (
-        (encode_profile(profile), outcome and encode_marks(outcome), positions)
-        for profile, outcome, positions in patterns
-    )
-    return tables((at, profile, None, outcome or None) for profile, outcome, alike in encoded for at in alike)
-
-
 def _columns(layout: str, rows: Sequence[str]) -> dict[str, list[Trials]]:
     cells = orjson.loads(f"[{','.join(rows)}]")
     width, targets = len(cells) // len(rows), dict[str, list[Trials]]()
-    for target, first, places in decode_layout(layout):
-        scores = {
-            name: Column(cells[at::width], cells[at + 1 :: width], cells[at + 2 :: width], advisory)
-            for name, (at, advisory) in places.items()
-        }
-        targets.setdefault(target, []).append(Trials(cells[first::width], cells[first + 1 :: width], scores))
+    columns = (cells[at::width] for at in range(width))
+    for target, advisory in orjson.loads(layout):
+        trials = Trials(next(columns), next(columns), {})
+        for name in advisory:
+            trials.scores[name] = Column(next(columns), next(columns), next(columns), bool(advisory[name]))
+        targets.setdefault(target, []).append(trials)
     return targets
 
 

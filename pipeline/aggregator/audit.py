@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ...schemas.judges import Cause
 from ...schemas.outcome import ERROR, Mark, game_name
 from ...schemas.run import RunSpec
-from ...schemas.table import Column, Table, Trials, combined_statuses, taken
+from ...schemas.table import Column, Table, Trials, taken
 from .counts import Tally
 from .gates import Demand, decide, decide_weekly, demands
 from .groups import Group, GroupKey, alike, columns_of, is_unchecked
@@ -172,5 +172,5 @@ def distrusted(table: Table, groups: set[GroupKey]) -> Table:
                     column.statuses[row], column.values[row] = ERROR, None
     for repeats in table.targets.values() if doubted else ():
         for trials in repeats:
-            trials.statuses[:] = combined_statuses(Measure().deciding(trials).values(), table.rows)
+            trials.settle()
     return table

@@ -8,8 +8,8 @@ from ...schemas.run import RunSpec
 from ...schemas.summary import Contest, Rating
 from ...schemas.table import Table
 from ..statistics.intervals import ALPHA
-from ..statistics.paired import mcnemar
 from ..statistics.ratings import Game, bradley_terry
+from ..statistics.significance import mcnemar
 from .groups import alike
 from .measures import difference
 from .scopes import Where

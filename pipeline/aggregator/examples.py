@@ -1,5 +1,6 @@
 """Picks the few trials that say most about what went wrong."""
 
+from collections.abc import Iterator
 from heapq import nlargest, nsmallest
 from itertools import islice, zip_longest
 from operator import attrgetter
@@ -52,7 +53,7 @@ class Examples:
 
     def chosen(self, results: Results) -> list[Example]:
         turns = (turn for _, tier in sorted(self._best.items()) for turn in zip_longest(*tier.values()))
-        picks = (pick for turn in turns for pick in turn if pick)
+        picks: Iterator[Pick] = (pick for turn in turns for pick in turn if pick)
         return [_example(results, *pick) for pick in islice(picks, SHOWN)]
 
     def _trouble(self, target: str) -> int:

@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from ...schemas.summary import Comparison, Rate, Reliability
 from ..statistics.changes import Changes
-from ..statistics.paired import Difference, holm, paired_difference
+from ..statistics.paired import Difference, paired_difference
 from ..statistics.rates import clustered_standard_error, pass_all, pass_any, rate_interval
+from ..statistics.significance import holm
 from ..statistics.weighted import Estimate, weighted_rate
 from .counts import Counts, Pairs, Tally
 from .scopes import Where

@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import compress, repeat
 from math import fsum, inf
-from typing import TypeVar
+from typing import Any
 
 from ...schemas.outcome import ERROR, FAIL, PASS, SKIPPED, Mark
 from ...schemas.table import Column, Rows, Table, Trials, combined_statuses, taken
 from .counts import Counts, Drawn, Tally
 from .scopes import Measure
 
-N = TypeVar("N", int, float)
 # A case's `Counts` are packed into one number, which is far quicker to count than a tuple.
 _BITS = 20
 _ONE = [1 << _BITS * status for status in (PASS, FAIL, ERROR, SKIPPED)]
@@ -28,8 +27,7 @@ class Reading:
         self._table = table
         deciding = [list(measure.deciding(trials).values()) for trials in repeats]
         self._statuses = [
-            _statuses(measure, trials, columns, table.rows)
-            for trials, columns in zip(repeats, deciding, strict=True)
+            _statuses(measure, trials, columns) for trials, columns in zip(repeats, deciding, strict=True)
         ]
         self._values: list[Sequence[float | None]] = [one.values for columns in deciding for one in columns]
         self.counts: Sequence[int] = _summed([[_ONE[code] for code in one] for one in self._statuses])
@@ -108,11 +106,13 @@ def _halves(game: Mark) -> int:
     return won * _ONE[PASS] + (2 - won) * _ONE[FAIL]
 
 
-def _statuses(measure: Measure, trials: Trials, deciding: list[Column], rows: Rows) -> Sequence[int]:
+def _statuses(measure: Measure, trials: Trials, deciding: list[Column]) -> Sequence[int]:
     if measure.scorer is not None:
         return deciding[0].statuses
-    return trials.statuses if measure.aspect is None else combined_statuses(deciding, rows, may_skip=True)
+    if measure.aspect is None:
+        return trials.statuses
+    return combined_statuses(deciding, len(trials.statuses), may_skip=True)
 
 
-def _summed(columns: Sequence[Sequence[N]]) -> Sequence[N]:
+def _summed(columns: Sequence[Sequence[Any]]) -> Sequence[Any]:
     return columns[0] if len(columns) == 1 else list(map(sum, zip(*columns, strict=True)))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ...schemas.gate import Gate
 from ...schemas.summary import GateStatus, QualityChange
 from ..statistics.intervals import ALPHA
-from ..statistics.paired import holm, paired_test
+from ..statistics.paired import paired_test
+from ..statistics.significance import holm
 from .counts import Pairs
 from .measures import shares
 from .trends import Contrast

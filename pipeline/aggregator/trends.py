@@ -5,7 +5,7 @@ from math import fsum
 
 from ...schemas.summary import MixShift, QualityChange, Trend
 from ..statistics.intervals import ALPHA
-from ..statistics.paired import holm
+from ..statistics.significance import holm
 from ..statistics.unpaired import Stratum, unpaired_change
 from .counts import Counts, Tally
 from .measures import FEWEST_TESTABLE, rate

@@ -85,7 +85,7 @@ def _groups(results: Results, said: Said) -> dict[tuple[str, str, str], _Group]:
                         PASS,
                         FAIL,
                     ):
-                        label = labels.get((table.dataset, number), ())
+                        label = labels.get((table.dataset, number), (None, False))
                         group.slots.append(Slot(number, statuses[row] == PASS, *label))
     return {key: group for key, group in groups.items() if group.verdicts.total()}
 

@@ -166,14 +166,10 @@ def _unbeaten(game: Score, beaten: float) -> Score:
 
 def _standard(judged: Judged, case: Case) -> list[str]:
     """What the judge holds an output to, in lines for a person."""
-    if isinstance(judged, Pairwise):
+    if isinstance(judged, Rubric | Pairwise):
         lines = ["•" + part.explained(name, name)[1:] for name, part in judged.expectation(case).items()]
-        return [
-            "Fail if output B is clearly better than output A, and else pass. Most important first:",
-            *lines,
-        ]
-    if isinstance(judged, Rubric):
-        lines = ["•" + part.explained(name, name)[1:] for name, part in judged.expectation(case).items()]
+        if isinstance(judged, Pairwise):
+            return ["Fail if output B is clearly better than A, or else pass. Most important first:", *lines]
         return [
             *lines,
             f"Each must reach {judged.pass_at} on the scale {judged.scale}." if judged.pass_at else "",

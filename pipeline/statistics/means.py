@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from math import fsum
+from math import fsum, inf
 
 from .intervals import Interval, Z, boundary
 
@@ -23,15 +23,15 @@ def _lower_bound(points: list[tuple[float, int]], z: float) -> float:
     count = sum(n for _, n in points)
     observed = fsum(value * n for value, n in points) / count
 
-    def is_plausible(mean: float) -> bool:
+    def plausibility(mean: float) -> float:
         # The likeliest distribution weighs a value by 1 / (1 + tilt * (value - mean)), and the score
         # statistic is count * tilt * (observed - mean). So ask whether the critical tilt is enough.
         tilt = z * z / (count * (observed - mean))
         if tilt * (1 + mean) >= 1 - 1e-12:
-            return True
-        return fsum([n * (gap := value - mean) / (1 + tilt * gap) for value, n in points]) <= 0
+            return inf
+        return -fsum([n * (gap := value - mean) / (1 + tilt * gap) for value, n in points])
 
-    return boundary(is_plausible, observed, -1.0, steps=35)
+    return boundary(plausibility, observed, -1.0, within=1e-12)
 
 
 def _binned(values: Mapping[float, int]) -> list[tuple[float, int]]:

@@ -8,9 +8,7 @@ from typing import NamedTuple
 from .intervals import ALPHA, Interval
 from .means import score_interval
 from .power import detectable_change
-from .significance import holm, mcnemar, sign_flip
-
-__all__ = ["Difference", "holm", "mcnemar", "paired_difference", "paired_test"]
+from .significance import sign_flip
 
 # How many cases had each (baseline, candidate), both from 0 to 1. A third number is the case's weight.
 Paired = Mapping[tuple[float, ...], int]

@@ -23,11 +23,11 @@ def detectable_change(cases: int, changed: float) -> float | None:
         return None
     power = _exact_power if changed <= _SUMMED_CHANGES else _normal_power
 
-    def is_detected(change: float) -> bool:
-        return power(cases, max(changed / cases, change), change) >= POWER
+    def spare_power(change: float) -> float:
+        return power(cases, max(changed / cases, change), change) - POWER
 
     ample = min(1.0, (4 * sqrt(changed) + 16) / cases)
-    return boundary(is_detected, ample, 0.0, steps=16)
+    return boundary(spare_power, ample, 0.0, within=ample / 2**16)
 
 
 def _exact_power(cases: int, flip_rate: float, change: float) -> float:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import orjson
 
 from ...schemas.base import Json
-from ...schemas.outcome import Pattern, decode_outcome, decode_profile
 from ...schemas.summary import Rate, Usage
-from ...schemas.table import Table, tables
+from ...schemas.table import Stored, Table, tables
 from .results import Results
 
 _AMONG = "run = ? AND position IN (SELECT value FROM json_each(?))"
@@ -49,18 +48,11 @@ class Browsable(Results):
             yield StoredCase(dataset, body, profile, strong, trials)
 
     def tables_at(self, positions: Sequence[int]) -> Iterator[Table]:
-        query = f"SELECT position, profile, strong, outcome FROM outcomes WHERE {_AMONG}"
-        return tables(self.db.execute(query, self._among(positions)).fetchall())
+        return tables(self.outcomes_at(positions))
 
-    def patterns_at(self, positions: Sequence[int]) -> Iterator[Pattern]:
-        for profile, outcome, strong, alike in self.db.execute(
-            f"SELECT profile, outcome, strong, json_group_array(position) FROM outcomes WHERE {_AMONG}"
-            " GROUP BY 1, 2, 3",
-            self._among(positions),
-        ):
-            yield Pattern(
-                decode_profile(profile, strong), outcome and decode_outcome(outcome), orjson.loads(alike)
-            )
+    def outcomes_at(self, positions: Sequence[int]) -> list[Stored]:
+        query = f"SELECT position, profile, strong, outcome FROM outcomes WHERE {_AMONG}"
+        return self.db.execute(query, self._among(positions)).fetchall()
 
     def figures(self) -> tuple[dict[str, Rate], Usage | None]:
         """Of the stored summary, which with many tags takes long to read whole."""

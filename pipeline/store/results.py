@@ -1,7 +1,7 @@
 """One run's cases and results. Everything here streams."""
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Literal
@@ -11,10 +11,10 @@ from pydantic import ConfigDict, TypeAdapter
 
 from ...schemas.base import compact_json
 from ...schemas.judges import Cause
-from ...schemas.outcome import Pattern, decode_outcome, decode_profile, encode_outcome
+from ...schemas.outcome import encode_outcome
 from ...schemas.run import Run
 from ...schemas.summary import Week
-from ...schemas.table import Stored, Table, tables
+from ...schemas.table import Table, tables
 from ...schemas.trial import Output, Score, Trial
 from ...schemas.usage import Spend
 from ...schemas.work import Delivery, Job
@@ -23,7 +23,6 @@ from .trial_counts import count_trials
 
 State = Literal["missing", "transient", "errored", "settled"]
 _PAGE_ROWS, _PAGE_BYTES = 1000, 2**22
-_PATTERN_ROWS = 10_000
 _SCORES = TypeAdapter(dict[str, Score], config=ConfigDict(defer_build=True))
 NEVER_FINISHED = Output(error="this trial never finished")
 
@@ -187,25 +186,12 @@ class Results:
 
     def tables(self) -> Iterator[Table]:
         """Every case once, in columns: the quick way through a whole run."""
-        return tables(self._outcomes(0, self.end))
-
-    def _outcomes(self, start: int, end: int) -> Iterator[Stored]:
         query = "SELECT position, profile, strong, outcome FROM outcomes WHERE run = ? AND position BETWEEN ? AND ?"
-        return chain.from_iterable(
-            self.db.execute(query, (self.run.key, first, min(first + _PAGE_ROWS, end) - 1)).fetchall()
-            for first in range(start, end, _PAGE_ROWS)
+        pages = (
+            self.db.execute(query, (self.run.key, start, start + _PAGE_ROWS - 1)).fetchall()
+            for start in range(0, self.end, _PAGE_ROWS)
         )
-
-    def patterns(self) -> Iterator[Pattern]:
-        """Every case once, grouped with those near it that came out the same."""
-        for start in range(0, self.end, _PATTERN_ROWS):
-            alike: defaultdict[tuple[str, str | None, str | None], list[int]] = defaultdict(list)
-            for position, profile, strong, outcome in self._outcomes(start, start + _PATTERN_ROWS):
-                alike[profile, outcome, strong].append(position)
-            for (profile, outcome, strong), positions in alike.items():
-                yield Pattern(
-                    decode_profile(profile, strong), decode_outcome(outcome) if outcome else None, positions
-                )
+        return tables(chain.from_iterable(pages))
 
 
 def _row(trial: Trial) -> tuple[object, ...]:

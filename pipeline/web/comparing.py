@@ -6,19 +6,20 @@ A scorer that did not measure both runs alike is left out of both, and named.
 
 import sqlite3
 from array import array
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from ...schemas.errors import InputError
-from ...schemas.outcome import Marks, Outcome, Pattern
+from ...schemas.outcome import encode_outcome, joined_outcomes
 from ...schemas.run import Baseline, Run, RunSpec
-from ...schemas.table import Table, tables_of
-from ...schemas.trial import status_of, trial_status
+from ...schemas.table import Stored, Table
+from ...schemas.trial import Trial, trial_status
 from ...schemas.work import Job
 from ..scheduler.baselines import NOT_THE_QUESTION, counterparts_in, output_fields_of
 from ..store.browsing import Browsable
 from ..store.intake import question_in
+from ..store.results import NEVER_FINISHED
 
 _UNPAIRED = -1
 _STEP = 5000
@@ -90,6 +91,11 @@ def _with_dependents(differing: set[str], *runs: Run) -> set[str]:
     return differing if more <= differing else _with_dependents(differing | more, *runs)
 
 
+def _unfinished(run: Run) -> str:
+    targets = run.spec.targets * run.spec.suite.repeats
+    return encode_outcome([Trial(target=target, output=NEVER_FINISHED) for target in targets])
+
+
 class Compared(Browsable):
     """Reads like one run that holds the other as its baseline."""
 
@@ -104,30 +110,32 @@ class Compared(Browsable):
             yield from self.tables_at(range(start, min(start + _STEP, self.end)))
 
     def tables_at(self, positions: Sequence[int]) -> Iterator[Table]:
-        return tables_of(self.patterns_at(positions))
+        for table in super().tables_at(positions):
+            table.scorers = [name for name in table.scorers if name not in (*self.differing, *table.pairwise)]
+            table.judged, table.pairwise = [], []
+            table.targets.pop("", None)
+            for trials in chain.from_iterable(table.targets.values()):
+                for name, column in list(trials.scores.items()):
+                    if name in self.differing or column.marks()[0].play:
+                        del trials.scores[name]
+                trials.settle()
+            yield table
 
-    def patterns_at(self, positions: Sequence[int]) -> Iterator[Pattern]:
-        earlier = list(self._old.patterns_at([self._places[position] for position in positions]))
-        numbers = {there: number for number, one in enumerate(earlier) for there in one.positions}
-        outcomes = [self._kept(one.outcome, self._names, self._old.run) for one in earlier]
-        for profile, outcome, alike in super().patterns_at(positions):
-            scorers = tuple(
-                name for name in profile.scorers if name not in (*self.differing, *profile.pairwise)
+    def outcomes_at(self, positions: Sequence[int]) -> list[Stored]:
+        places, never_ours, never_theirs = self._places, _unfinished(self.run), _unfinished(self._old.run)
+        earlier = {
+            there: [(outcome or never_theirs, self._names)]
+            for there, _, _, outcome in self._old.outcomes_at([places[position] for position in positions])
+        }
+        return [
+            (
+                at,
+                profile,
+                None,
+                joined_outcomes((outcome or never_ours, self._own), *earlier.get(places[at], ())),
             )
-            profile = profile._replace(scorers=scorers, judged=(), pairwise=(), strong=())
-            ours, groups = self._kept(outcome, self._own, self.run), defaultdict[int | None, list[int]](list)
-            for position in alike:
-                groups[numbers.get(self._places[position])].append(position)
-            for number, group in groups.items():
-                yield Pattern(profile, ours if number is None else ours | outcomes[number], group)
-
-    def _kept(self, outcome: Outcome | None, names: dict[str, str], run: Run) -> Outcome:
-        def kept(marks: Marks) -> Marks:
-            scores = {name: m for name, m in marks.scores.items() if not (m.play or name in self.differing)}
-            return Marks(status_of({mark.status for mark in scores.values() if not mark.advisory}), scores)
-
-        unfinished = [Marks("error", {})] * run.spec.suite.repeats
-        return {name: list(map(kept, outcome[own])) if outcome else unfinished for own, name in names.items()}
+            for at, profile, _, outcome in super().outcomes_at(positions)
+        ]
 
     def job(self, position: int) -> Job:
         job, there = super().job(position), self._places[position]

@@ -15,28 +15,35 @@ from evalfleet.pipeline.aggregator.tally import Tallies
 from evalfleet.pipeline.statistics.changes import Changes
 from evalfleet.pipeline.statistics.paired import paired_difference
 from evalfleet.schemas import table
-from evalfleet.schemas.outcome import Mark, Marks, Pattern, decode_outcome, encode_marks
+from evalfleet.schemas.outcome import encode_outcome, encode_profile
 from evalfleet.schemas.run import RunSpec
-from evalfleet.schemas.table import tables_of, tag_segment
-from evalfleet.schemas.trial import status_of
+from evalfleet.schemas.table import tables, tag_segment
+from evalfleet.schemas.trial import Output, Score, Trial, trial_status
 from evalfleet.schemas.work import Profile
 
 SUITE = {"name": "s", "datasets": {"d": "d", "e": "e"}, "targets": {"a": {}, "b": {}}}
 SCORERS = ("x", "y\n")
-marks = st.one_of(
-    st.tuples(st.sampled_from(["pass", "fail"]), st.floats(0, 1)), st.sampled_from([("error",), ("skipped",)])
-).map(lambda parts: Mark(*parts))
-trials = st.fixed_dictionaries(dict.fromkeys(SCORERS, marks)).map(
-    lambda scores: Marks(status_of({mark.status for mark in scores.values()}), scores)
+scores = st.one_of(
+    st.builds(Score.of, st.booleans(), st.just(""), st.floats(0, 1)),
+    st.sampled_from([Score(status="error"), Score(status="skipped")]),
 )
 profiles = st.sampled_from(
     [Profile(name, tags, SCORERS, ("s", "s")) for name in "de" for tags in ((), ("t",), ("t", "u\n"))]
 )
-outcomes = st.fixed_dictionaries(dict.fromkeys("ab", st.lists(trials, min_size=2, max_size=2)))
+outcomes = st.lists(st.fixed_dictionaries(dict.fromkeys(SCORERS, scores)), min_size=4, max_size=4).map(
+    lambda drawn: [
+        Trial(target=target, status=trial_status(one.values()), scores=one, output=Output())
+        for target, one in zip("aabb", drawn, strict=True)
+    ]
+)
 
 
-def tallied(patterns, **suite):
-    return Tallies(RunSpec.model_validate({"suite": SUITE | suite}), tables_of(patterns))
+def tallied(cases, **suite):
+    stored = (
+        (n, encode_profile(profile), None, encode_outcome(trials))
+        for n, (profile, trials) in enumerate(cases)
+    )
+    return Tallies(RunSpec.model_validate({"suite": SUITE | suite}), tables(stored))
 
 
 @settings(derandomize=True, max_examples=30, deadline=None, phases=[Phase.generate])
@@ -44,8 +51,7 @@ def tallied(patterns, **suite):
 def test_every_scope_matches_a_plain_count(cases, most_bytes):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(table, "_MOST_BYTES", most_bytes)
-        tallies = tallied([Pattern(*case, [n]) for n, case in enumerate(cases)], repeats=2)
-    assert all(decode_outcome(encode_marks(outcome)) == outcome for _, outcome in cases)
+        tallies = tallied(cases, repeats=2)
     assert {Where(None, tag) for profile, _ in cases for tag in (None, *profile.tags)} <= tallies.scopes
     for where in tallies.scopes.union(*tallies.segments.values()):
         within = [
@@ -53,11 +59,11 @@ def test_every_scope_matches_a_plain_count(cases, most_bytes):
             for profile, outcome in cases
             if where.dataset in (None, profile.dataset) and where.tag in (None, *profile.tags)
             if where.segment in (None, *profile.segments, *map(tag_segment, profile.tags))
-            for trial in outcome["b"]
+            for trial in outcome[2:]
         ]
         statuses = Counter(one.scores.get(where.scorer, one).status for one in within)
-        scores = [mark for one in within for name, mark in one.scores.items() if where.scorer in (None, name)]
-        values = [mark.value for mark in scores if mark.value is not None]
+        marks = [mark for one in within for name, mark in one.scores.items() if where.scorer in (None, name)]
+        values = [mark.value for mark in marks if mark.value is not None]
         found = rate(tallies.rates["b", where])
         assert (found.total, found.passed, found.failed, found.errored) == (
             len(within),
@@ -87,11 +93,13 @@ def test_a_samples_targets_are_compared_by_traffic():
     """Most cases improve, but most of the traffic gets worse."""
 
     def stratum(weight, before, after, cases):
-        outcome = {"a": [Marks(before, {})], "b": [Marks(after, {})]}
-        return Pattern(Profile("d", (), (), weight=weight, stratum=(f"w = {weight}",)), outcome, [0] * cases)
+        trials = [
+            Trial(target=name, status=one, output=Output()) for name, one in (("a", before), ("b", after))
+        ]
+        return [(Profile("d", (), (), weight=weight, stratum=(f"w = {weight}",)), trials)] * cases
 
-    patterns = [stratum(1, "fail", "pass", 60), stratum(50, "pass", "fail", 40)]
-    tallies = tallied(patterns, gates=[{"no_regression": True}])
+    cases = stratum(1, "fail", "pass", 60) + stratum(50, "pass", "fail", 40)
+    tallies = tallied(cases, gates=[{"no_regression": True}])
     found = comparison(tallies, ("a", "b", Where()))
     before, after = (rate(tallies.rates[name, Where()]).pass_rate for name in "ab")
     assert found.difference == pytest.approx(after - before) == pytest.approx(-1940 / 2060)

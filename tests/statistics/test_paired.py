@@ -10,7 +10,8 @@ from scipy import stats
 from statsmodels.stats import contingency_tables
 from statsmodels.stats.multitest import multipletests
 
-from evalfleet.pipeline.statistics.paired import holm, mcnemar, paired_difference
+from evalfleet.pipeline.statistics.paired import paired_difference
+from evalfleet.pipeline.statistics.significance import holm, mcnemar
 
 
 def flips(improved, regressed, cases):
