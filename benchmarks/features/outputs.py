@@ -24,7 +24,7 @@ HEAVY = {
     "scorers": {f"says{n}": {"type": "contains", "value": f"第{n}条"} for n in range(10)},
     "gates": [{"no_regression": True}],
 }
-PLAIN = {"targets": {"logged": {"recorded": "answer"}}, "scorers": engine.SCORERS}
+PLAIN = {"targets": engine.LOGGED, "scorers": engine.CHECKS}
 PAGES = ("/", "/runs/latest", "/runs/latest/cases?show=failed&tag=t7", "/runs/latest/cases?q=nowhere")
 
 
@@ -119,7 +119,7 @@ def measure(bench):
     size = bench.size
     if size <= 2000 and bench.wants("Prune the cache"):
         prune_cache(bench)
-    runs = [Stored(bench, "plain", engine.cases(size), PLAIN)]
+    runs = [Stored(bench, "plain", engine.orders(size), PLAIN)]
     if size <= 20_000:
         runs.append(heavy := Stored(bench, "heavy", heavy_cases(size), HEAVY))
         heavy.write("Markdown report", "report", "report.md", b"`after` against `before`", 1)
