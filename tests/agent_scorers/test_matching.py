@@ -3,7 +3,7 @@ from itertools import combinations, permutations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalfleet.workers.checks.matching import any_order, in_order, unbroken
+from evalfleet.workers.checks.matching import any_order, as_they_come, in_order, is_unbroken, unbroken
 
 ACTUAL = 5
 fits = st.lists(st.sets(st.integers(0, ACTUAL - 1), max_size=3).map(sorted), max_size=5)
@@ -46,6 +46,16 @@ def test_in_order_is_as_large_as_brute_force(rows):
 def test_unbroken_is_a_substring_search(expected, actual):
     rows = [[n for n, made in enumerate(actual) if made == wanted] for wanted in expected]
     assert unbroken(rows).get(0, -1) == actual.find(expected)
+
+
+@seeded
+@given(fits)
+def test_one_pass_pairs_all_whenever_they_are_in_order(rows):
+    pairs = as_they_come(lambda expected, actual: actual in rows[expected], len(rows), ACTUAL)
+    assert is_matching(pairs, rows)
+    if len(in_order(rows)) == len(rows):
+        assert len(pairs) == len(rows)
+        assert not is_unbroken(pairs) or pairs == unbroken(rows)
 
 
 def test_a_long_chain_of_swaps_needs_no_recursion():

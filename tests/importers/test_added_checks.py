@@ -1,5 +1,10 @@
 import pytest
 
+from evalfleet.schemas.run import RunSpec
+from evalfleet.schemas.suite import Suite
+from evalfleet.workers.permissions import Permissions
+from evalfleet.workers.plan import Plan
+
 YES, NO = {"type": "contains", "value": "yes"}, {"type": "contains", "value": "no"}
 UNKNOWN = {"type": "todo", "reason": "unwritten"}
 
@@ -48,3 +53,17 @@ def test_verdicts(project):
 def test_a_mistake_in_a_group_is_bad_input(project, member, problem):
     result = run(project, ("yes", group(a=YES | member)))
     assert (result.code, problem in result.err) == (2, True), result.err
+
+
+def test_a_latency_check_inside_another_scorer_has_its_calls_timed():
+    quick = {"type": "latency", "max_s": 1}
+    tree = {"type": "tree", "root": {"check": quick, "then": 1, "else": 0}}
+    scorers = {"quick": group(a=quick), "tree": group(a=tree), "other": group(a=YES)}
+    data = {
+        "name": "n",
+        "datasets": {"d": "d.jsonl"},
+        "targets": {"t": {"recorded": "a"}},
+        "scorers": scorers,
+    }
+    plan = Plan(RunSpec(suite=Suite.model_validate(data)), Permissions())
+    assert [step.scorer.timed for step in plan.steps] == [True, True, False]
