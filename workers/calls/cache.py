@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sqlite3
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -54,16 +55,21 @@ class DiskCache:
     _CULL_EVERY_BYTES = 2**28
 
     def __init__(self, home: Path) -> None:
-        self._disk = open_disk(home)
+        self._home = home
         self._unwritten: dict[str, tuple[bytes, float]] = {}
         self._bytes_since_cull = 0
+
+    @cached_property
+    def _disk(self) -> diskcache.Cache:
+        """Opening it takes longer than scoring an output that needs no call."""
+        return open_disk(self._home)
 
     async def get(self, key: str) -> bytes | None:
         if key in self._unwritten:
             return self._unwritten[key][0]
         try:
             value = self._disk.get(key)
-        except sqlite3.Error:
+        except (sqlite3.Error, OSError):
             return None
         return value if isinstance(value, bytes) else None
 
@@ -88,4 +94,5 @@ class DiskCache:
 
     async def close(self) -> None:
         self._write(cull_after_bytes=0)
-        self._disk.close()
+        if "_disk" in vars(self):
+            self._disk.close()
