@@ -1,6 +1,6 @@
 """Summaries, comparisons, review sheets and calibration.
 
-At most 2,000 cases are scored, and copied in the store up to the size. Summaries and the review sheet go on to
+At most 2,000 cases are scored, and then copied in the store up to the size. Reviews and three summaries go on to
 200,000, and the first summary then to a million. The rest stop at 20,000.
 """
 
@@ -70,9 +70,10 @@ class Stored:
         with closing(sqlite3.connect(self.bench.folder / self.home / "runs.db")) as db, db:
             for table in columns:
                 for shift in range(self.size, size, self.size):
-                    rows = f"SELECT run, position + :shift, {columns[table]} FROM {table} WHERE position < :count"
                     db.execute(
-                        f"INSERT INTO {table} {rows}", {"shift": shift, "count": min(self.size, size - shift)}
+                        f"INSERT INTO {table} SELECT run, position + :shift, {columns[table]} FROM {table}"
+                        " WHERE run = 1 AND position < :count",
+                        {"shift": shift, "count": min(self.size, size - shift)},
                     )
         self.size = size
 
@@ -88,7 +89,7 @@ class Stored:
 def measure(bench):
     summaries(bench)
     bench.configure(cheap={"accuracy": 0.98, "unsure": 0.1}, strong={"accuracy": 0.98})
-    judged = Stored(bench, "judged", graded=0, scored=400, **JUDGED)
+    judged = Stored(bench, "judged", graded=0, scored=200, **JUDGED)
     judged.summarise("Summary: audited rubric and pairwise", "pairwise[0].ties and summary.audits")
     review(bench, judged)
     if bench.size <= 20_000:
@@ -103,8 +104,9 @@ def summaries(bench):
         Stored(bench, "wide", graded=20, scored=500).summarise("Summary: 20 scorers", "comparisons[20]")
         Stored(bench, "repeats", repeats=5, scored=500).summarise("Summary: 5 repeats", "repeats")
         graded.time("Summary, by `resume`", "resume", exits=(0, 1, 3))
-        later = graded.json("rescore")["run_id"] if bench.wants("`compare`") else ""
-        graded.time("`compare` two runs", "compare", graded.run_id, later, exits=(0, 1, 3))
+        pair = Stored(bench, "pair", graded=1)
+        later = pair.json("rescore")["run_id"]
+        pair.time("`compare` two runs of 2 targets", "compare", pair.run_id, later, exits=(0, 1, 3))
     elif bench.wants(million := "Summary: the first, five times over"):
         graded.grow(5 * bench.size, text=False)
         graded.summarise(million, "comparisons[0].scores")

@@ -1,10 +1,8 @@
 """Picks the few trials that say most about what went wrong."""
 
-from collections.abc import Iterator
 from heapq import nlargest, nsmallest
-from itertools import islice, zip_longest
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...schemas.base import as_text
 from ...schemas.outcome import ERROR, FAIL, PASS
@@ -17,13 +15,19 @@ from .readings import Reading
 from .scopes import Measure
 
 Kind = Literal["regressed", "failed", "errored"]
-Pick = tuple[Kind, str, int, int]
 SHOWN = 5
 _FLAKY_SHOWN = 50
 _EXCERPT = 500
 _Rank = tuple[bool, bool, float]
 _Trouble = tuple[Kind, str, str, tuple[str, ...]]
 """With the target, the dataset and the scorers that caused it."""
+
+
+class Pick(NamedTuple):
+    kind: Kind
+    target: str
+    position: int
+    repeat: int
 
 
 class Examples:
@@ -52,9 +56,10 @@ class Examples:
                 self._keep(rank, table, target, [row for row in troubled if row not in drops])
 
     def chosen(self, results: Results) -> list[Example]:
-        turns = (turn for _, tier in sorted(self._best.items()) for turn in zip_longest(*tier.values()))
-        picks: Iterator[Pick] = (pick for turn in turns for pick in turn if pick)
-        return [_example(results, *pick) for pick in islice(picks, SHOWN)]
+        picks: list[Pick] = []
+        for _, tier in sorted(self._best.items()):
+            picks += [alike[turn] for turn in range(SHOWN) for alike in tier.values() if turn < len(alike)]
+        return [_example(results, *pick) for pick in picks[:SHOWN]]
 
     def _trouble(self, target: str) -> int:
         return ERROR if target in self._excused else FAIL
@@ -76,7 +81,9 @@ class Examples:
             causes = tuple(name for name, column in deciding.items() if column.statuses[first] == status)
             kind: Kind = "errored" if status == ERROR else "failed" if rank[1] else "regressed"
             picks = tier.setdefault((kind, target, table.dataset, causes), [])
-            picks += [(kind, target, table.positions[rows[n]], repeat) for n in alike[: SHOWN - len(picks)]]
+            picks += [
+                Pick(kind, target, table.positions[rows[n]], repeat) for n in alike[: SHOWN - len(picks)]
+            ]
 
 
 class Flaky:
