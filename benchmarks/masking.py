@@ -18,9 +18,10 @@ GOALS = {
     **dict.fromkeys(("EMAIL_ADDRESS", "CREDIT_CARD", "IBAN_CODE", "US_SSN", "IP_ADDRESS"), 0.99),
     "PHONE_NUMBER": 0.90,
     "PERSON": 0.90,
+    "STREET_ADDRESS": 0.95,
     "unmarked words kept": 0.95,
 }
-ALSO_SHOWN = ("PERSON, no word left", "STREET_ADDRESS", "US_DRIVER_LICENSE", "ZIP_CODE")
+ALSO_SHOWN = ("PERSON, no word left", "US_DRIVER_LICENSE", "ZIP_CODE")
 WORD = re.compile(r"\w+")
 
 

@@ -1,6 +1,6 @@
 """Loading each file format, sampling logs, and importing from promptfoo.
 
-JSON Lines, CSV and plain logs go to 200,000. The others stop at 20,000, and the import at 2,000.
+JSON Lines and plain logs go to 200,000. The others stop at 20,000, and the import at 2,000.
 """
 
 import csv
@@ -184,12 +184,11 @@ def import_promptfoo(bench, feature):
 def measure(bench):
     size = bench.size
     load(bench, "Load JSON Lines", "cases.jsonl", orders(size))
-    load(bench, "Load CSV", "cases.csv", orders(size))
     sample(bench, "Sample 1,000 short messages", "log.jsonl", requests(size))
     if size <= 20_000:
         load(bench, "Load conversations with 20 tags and no id", "turns.jsonl", conversations(size))
-        for name, ending in {"JSON": "json", "YAML": "yaml", "xlsx": "xlsx", "Parquet": "parquet"}.items():
-            load(bench, f"Load {name}", f"cases.{ending}", orders(size))
+        for name in ("CSV", "JSON", "YAML", "xlsx", "Parquet"):
+            load(bench, f"Load {name}", f"cases.{name.lower()}", orders(size))
         long, japanese = requests(size, sentences=25), requests(size, JAPANESE, JAPANESE)
         sample(bench, "Sample 100 messages of 4 kB, gzipped", "long.jsonl.gz", long, size=100)
         sample(bench, "Sample 200 Japanese messages from CSV", "log.csv", japanese, size=200)

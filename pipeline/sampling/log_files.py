@@ -26,7 +26,7 @@ _ENDING = re.compile(
     r"(\.(?:jsonl|ndjson|json|log|csv|tsv|xlsx|parquet))(?:[.-][\d-]+)?(?:\.gz)?\Z", re.IGNORECASE
 )
 _LIST_OF_ROWS = re.compile(r"\s*\[\s*[{\]]")
-_BLOCK_SIZE = 2**17
+_BLOCK_SIZE = 2**19
 _BATCH_ROWS = 256
 _KEEP_BAD_BYTES = "surrogateescape"  # so that they cost one row and not the file
 _NOT_TEXT = "not text in the given `encoding`"

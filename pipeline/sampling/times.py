@@ -21,7 +21,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]+(\d\
 
 
 def read_times(values: list[Any], zone: ZoneInfo) -> Times:
-    if set(map(type, values)) <= {int, float}:
+    if all(type(value) in (int, float) for value in values):
         return _from_any_unit(np.array(values, dtype=float))
     moments = map_with_fallback(datetime.fromisoformat, _loosely, values)
     if zone.key != "UTC":
