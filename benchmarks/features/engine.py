@@ -48,21 +48,23 @@ def expect(bench, feature, share, calls=0):
 
 
 def time_recorded(bench, feature, cases, **keys):
-    if bench.wants(feature):
-        suite = bench.suite("recorded", cases, **{"targets": LOGGED, "scorers": CHECKS} | keys)
-        bench.command(feature, "run", suite)
-        expect(bench, feature, 0.9)
-        return suite
+    if not bench.wants(feature):
+        return None
+    suite = bench.suite("recorded", cases, **{"targets": LOGGED, "scorers": CHECKS} | keys)
+    bench.command(feature, "run", suite)
+    expect(bench, feature, 0.9)
+    return suite
 
 
 def time_calls(bench, feature, vendor, *, padding=0, repeats=1):
-    if bench.wants(feature):
-        cases = (sum_case(n, padding) for n in range(bench.size))
-        models = {"targets": {"bot": {"model": f"{vendor}:target"}}, "judges": {"cheap": f"{vendor}:judge"}}
-        suite = bench.suite("calls", cases, scorers=MENTIONS | JUDGED, repeats=repeats, **models)
-        bench.command(feature, "run", suite)
-        expect(bench, feature, 1, 2 * bench.size * repeats)
-        return suite
+    if not bench.wants(feature):
+        return None
+    cases = (sum_case(n, padding) for n in range(bench.size))
+    models = {"targets": {"bot": {"model": f"{vendor}:target"}}, "judges": {"cheap": f"{vendor}:judge"}}
+    suite = bench.suite("calls", cases, scorers=MENTIONS | JUDGED, repeats=repeats, **models)
+    bench.command(feature, "run", suite)
+    expect(bench, feature, 1, 2 * bench.size * repeats)
+    return suite
 
 
 def measure(bench):
