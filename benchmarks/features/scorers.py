@@ -122,7 +122,7 @@ def suite(bench, family, count, *, long):
     scorers, outputs, judges, _ = FAMILIES[family]
     if long:  # embedding models refuse such a text
         scorers = {name: own for name, own in scorers.items() if name != "similarity"}
-    unused = {"data", "trace"} - set(outputs) | (set() if scorers is TOOLS else {"expected_tools"})
+    unused = {"data", "trace"} - set(outputs) | (set() if "tool_calls" in scorers else {"expected_tools"})
     cases = ({k: v for k, v in case(n, long=long).items() if k not in unused} for n in range(count))
     return bench.suite(
         "scorers",
