@@ -1,7 +1,7 @@
 """Decides whether the cheap judge's confident verdicts may stand."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, partial
 from math import prod
 from typing import Any, NamedTuple
@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from ...schemas.judges import Cause
 from ...schemas.outcome import ERROR, Mark, game_name
 from ...schemas.run import RunSpec
-from ...schemas.table import Column, Table, Trials, taken
-from .counts import Tally
+from ...schemas.table import Column, Table, Trials
+from .counts import Tally, mean_weight
 from .gates import Demand, decide, decide_weekly, demands
 from .groups import Group, GroupKey, alike, columns_of, is_unchecked
 from .scopes import Measure, Side, Where, column_of, gate_scopes, measures
-from .tally import Tallies
+from .tally import Tallies, weighed
 from .weeks import Reference, Weeks, sampled_tables
 
 _SETTLED = "settled"
@@ -34,7 +34,9 @@ class Audits:
     def __init__(self, spec: RunSpec) -> None:
         self.groups: defaultdict[GroupKey, Group] = defaultdict(Group)
         self._spec, self._settings, self._rivals = spec, spec.suite.judges.auditing, spec.rivals
-        self._stakes: defaultdict[tuple[Side, Where], Counter[_Stake]] = defaultdict(Counter)
+        self._stakes: defaultdict[tuple[Side, Where], Counter[tuple[_Stake, float]]] = defaultdict(Counter)
+        """Each with its case's weight."""
+        self._weights: defaultdict[Where, Counter[tuple[float]]] = defaultdict(Counter)
 
     def add(self, table: Table) -> None:
         for scorer in table.judged:
@@ -42,8 +44,9 @@ class Audits:
             group.pairwise = scorer in table.pairwise
             for marks, cause, rows in alike(table, scorer):
                 group.add(marks, cause, len(rows))
-        for measure in measures(self._spec.suite, table) if self._settings and table.judged else ():
-            self._add_stakes(table, measure)
+        if self._settings and (table.judged or table.sampled):
+            for measure in measures(self._spec.suite, table):
+                self._add_stakes(table, measure)
 
     def orders(self, tallies: Tallies, weeks: Weeks) -> dict[GroupKey, Order]:
         """What the strong judge has yet to be given."""
@@ -85,7 +88,7 @@ class Audits:
             doubted = {
                 (dataset, scorer)
                 for side in demand.sides
-                for stake in self._stakes.get((side, demand.where), ())
+                for stake, _ in self._stakes.get((side, demand.where), ())
                 for scorer, verdict in stake
                 if self.groups[dataset, scorer].sides[side].expected(verdict) != verdict
             }
@@ -113,30 +116,37 @@ class Audits:
             audits = Audits(week.tallies.spec)
             for table in sampled_tables(week.results):
                 audits.add(table)
-            shift += audits._shift((week.target, None), where)
+            shift += audits._shift((week.target, None), where, by_traffic=False)
             trials += sum(week.tallies.rates.get((week.target, where), Tally()).total)
         usual = shift / trials * sum(tallies.rates[target, where].total) if trials else 0
-        return round(self._shift((target, None), where) - usual)
+        return round(self._shift((target, None), where, by_traffic=False) - usual)
 
-    def _shift(self, side: Side, where: Where) -> float:
+    def _shift(self, side: Side, where: Where, *, by_traffic: bool = True) -> float:
+        """Gates count a sample's trials by their weights, which average 1."""
+        mean = mean_weight((weight, n) for (weight,), n in self._weights[where].items())
+
         def expected(scorer: str, verdict: float) -> float:
             return self.groups[where.dataset or "", scorer].sides[side].expected(verdict)
 
         return sum(
-            times * (prod(expected(*part) for part in stake) - prod(verdict for _, verdict in stake))
-            for stake, times in sorted(self._stakes.get((side, where), {}).items())
+            times
+            * (weight / mean if weight and by_traffic else 1)
+            * (prod(expected(*part) for part in stake) - prod(verdict for _, verdict in stake))
+            for (stake, weight), times in sorted(self._stakes.get((side, where), {}).items())
         )
 
     def _add_stakes(self, table: Table, measure: Measure) -> None:
         places = {where: rows for _, where, rows in gate_scopes(self._spec.suite, table, measure)}
-        for target, repeats in table.targets.items() if places else ():
+        for where, rows in places.items() if table.sampled else ():
+            self._weights[where].update(weighed(table, rows))
+        for target, repeats in table.targets.items() if places and table.judged else ():
             for trials in repeats:
                 for side, columns in self._deciding(measure, target, trials):
-                    parts = list(zip(*map(_parts, columns.values()), strict=True))
+                    parts = list(map(_parts, columns.values()))
                     for where, rows in places.items() if parts else ():
-                        for found, times in Counter(taken(parts, rows)).items():
+                        for (*found, weight), times in weighed(table, rows, *parts).items():
                             if _SETTLED not in found and (stake := _stake(columns, found)):
-                                self._stakes[side, where][stake] += times
+                                self._stakes[side, where][stake, weight] += times
 
     def _deciding(
         self, measure: Measure, target: str, trials: Trials
@@ -149,16 +159,16 @@ class Audits:
         ]
 
 
-def _parts(column: Column) -> Iterator[float | str | None]:
+def _parts(column: Column) -> list[float | str | None]:
     """An unchecked verdict; or that this score settles its trial, whatever the strong judge would say."""
 
     def part(mark: Mark) -> float | str | None:
         return mark.cheap if is_unchecked(mark) else _SETTLED if mark.status in ("fail", "error") else None
 
-    return map(cache(part), column.marks())
+    return list(map(cache(part), column.marks()))
 
 
-def _stake(names: Iterable[str], parts: tuple[Any, ...]) -> _Stake:
+def _stake(names: Iterable[str], parts: list[Any]) -> _Stake:
     return tuple((name, part) for name, part in zip(names, parts, strict=True) if part is not None)
 
 

@@ -1,6 +1,7 @@
 """What cases come to in one scope. Statistics work from these counts alone."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from math import fsum, inf
 from typing import NamedTuple
@@ -50,10 +51,12 @@ class Tally:
 
     def weighted(self) -> Counter[tuple[float, Counts]]:
         """Each sample's weights average 1, so that it does not drown the datasets beside it."""
-        means = {}
-        for dataset in {case.dataset for case in self.drawn}:
-            own = [(case.weight, n) for case, n in self.drawn.items() if case.dataset == dataset]
-            means[dataset] = fsum(weight * n for weight, n in own) / sum(n for _, n in own)
+        means = {
+            dataset: mean_weight(
+                (case.weight, n) for case, n in self.drawn.items() if case.dataset == dataset
+            )
+            for dataset in {case.dataset for case in self.drawn}
+        }
         found = Counter({(1.0, counts): times for counts, times in self.cases.items()})
         for case, times in self.drawn.items():
             found[1.0, case.counts] -= times
@@ -81,6 +84,12 @@ class Tally:
         return Counts(
             *(sum(counts[kind] * times for counts, times in self.cases.items()) for kind in range(4))
         )
+
+
+def mean_weight(cases: Iterable[tuple[float, int]]) -> float:
+    """From how many cases have each weight. Those that were not sampled have 0, and are left out."""
+    drawn = [(weight, n) for weight, n in cases if weight]
+    return fsum(weight * n for weight, n in drawn) / sum(n for _, n in drawn) if drawn else 1
 
 
 Pairs = Counter[tuple[Counts, Counts, float]]

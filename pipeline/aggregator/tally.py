@@ -3,14 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
-from math import fsum
 from typing import Any, Protocol
 
 from ...schemas.outcome import ERROR, game_name
 from ...schemas.run import RunSpec
 from ...schemas.table import Rows, Table, Trials, taken
 from ..statistics.changes import Changes
-from .counts import Pairs, Tally
+from .counts import Pairs, Tally, mean_weight
 from .readings import Reading, game_counts, unpacked
 from .scopes import Measure, Where, column_of, measures, scopes, wider
 
@@ -86,7 +85,7 @@ class Tallies:
         changes = after.changes_from(before)
         for where, rows in places.items():
             pairs = self.pairs[*pair, where]
-            for (old, new, weight), n in _weighed(table, rows, before.counts, after.counts).items():
+            for (old, new, weight), n in weighed(table, rows, before.counts, after.counts).items():
                 pairs[unpacked(old), unpacked(new), weight] += n
             if not where.segment:
                 self.changes[*pair, where].add(taken(changes, rows))
@@ -99,7 +98,7 @@ class Tallies:
                 name = game_name(scorer, rivals, rival)
                 games = game_counts([column_of(trials, name) for trials in targets[target]])
                 for where, rows in places.items():
-                    for (packed, weight), n in _weighed(table, rows, games).items():
+                    for (packed, weight), n in weighed(table, rows, games).items():
                         ours = unpacked(packed)
                         theirs = ours._replace(passed=ours.failed, failed=ours.passed)
                         self.pairs[rival, target, where][theirs, ours, weight] += n
@@ -120,7 +119,7 @@ class Tallies:
             (self.segments[where._replace(segment=None)] if where.segment else self.scopes).add(where)
 
 
-def _weighed(table: Table, rows: Rows, *columns: Sequence[int]) -> Counter[tuple[Any, ...]]:
+def weighed(table: Table, rows: Rows, *columns: Sequence[object]) -> Counter[tuple[Any, ...]]:
     """How many of these rows have each set of cells and, last, each weight. It is 0 outside a sample."""
     cells = [taken(column, rows) for column in columns]
     weights = [weight for _, weight in taken(table.draws, rows)] if table.sampled else repeat(0)
@@ -129,8 +128,7 @@ def _weighed(table: Table, rows: Rows, *columns: Sequence[int]) -> Counter[tuple
 
 def _evened(pairs: Pairs) -> Pairs:
     """As in `Tally.weighted`, a sample's weights are made to average 1."""
-    drawn = [(weight, n) for (_, _, weight), n in pairs.items() if weight]
-    mean = fsum(weight * n for weight, n in drawn) / sum(n for _, n in drawn) if drawn else 1
+    mean = mean_weight((weight, n) for (_, _, weight), n in pairs.items())
     evened = Pairs()
     for (before, after, weight), n in pairs.items():
         evened[before, after, round(weight / mean, 12) if weight else 1] += n

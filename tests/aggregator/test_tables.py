@@ -3,11 +3,14 @@
 from collections import Counter
 from random import Random
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from judging import BOTH
 
+from evalfleet.pipeline.aggregator.audit import Audits, Order
 from evalfleet.pipeline.aggregator.gates import decide_gates
 from evalfleet.pipeline.aggregator.measures import comparison, rate
 from evalfleet.pipeline.aggregator.scopes import Where
@@ -105,3 +108,24 @@ def test_a_samples_targets_are_compared_by_traffic():
     assert found.difference == pytest.approx(after - before) == pytest.approx(-1940 / 2060)
     assert found.interval[0] < found.difference < found.interval[1] < 0
     assert decide_gates(tallies.spec, tallies, None)[0].status == "failed"
+
+
+@pytest.mark.parametrize(("least", "tips"), [(0.83, True), (0.79, False)])
+def test_the_audit_weighs_overturned_verdicts_by_traffic(least, tips):
+    """87% of traffic passes, but 81% once the strong judge overturns 1 pass in 15. Most cases are light."""
+
+    def judged(weight, cheap, cases, strong=None):
+        score = Score(status=cheap, tier="cheap", confidence="high")
+        score = Score(status=strong, tier="strong", cheap=score) if strong else score
+        profile = Profile("d", (), ("x",), judged=("x",), weight=weight)
+        trial = Trial(target="a", status=score.status, output=Output(), scores={"x": score})
+        return [(encode_profile(profile), strong and '{"x":"sample"}', encode_outcome([trial]))] * cases
+
+    cases = judged(19, "pass", 99) + judged(19, "fail", 1) + judged(1, "fail", 270)
+    cases += judged(1, "pass", 28, strong="pass") + judged(1, "pass", 2, strong="fail")
+    suite = SUITE | {"targets": {"a": {}}, "gates": [{"min_pass_rate": least}], "judges": BOTH}
+    audits = Audits(spec := RunSpec.model_validate({"suite": suite}))
+    tallies = Tallies(spec, tables((n, *case) for n, case in enumerate(cases)), audits)
+    assert decide_gates(spec, tallies, None)[0].status == "passed"
+    orders = audits.orders(tallies, SimpleNamespace(must_follow=lambda key: False))
+    assert orders == ({("d", "x"): Order("gate")} if tips else {})
