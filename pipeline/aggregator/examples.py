@@ -9,7 +9,8 @@ from ...schemas.outcome import ERROR, FAIL, PASS
 from ...schemas.run import RunSpec
 from ...schemas.summary import Example
 from ...schemas.table import Rows, Table, grouped, taken
-from ..store.results import Results
+from ...schemas.trial import Trial
+from ..store.results import NEVER_FINISHED, Results
 from .counts import Counts
 from .readings import Reading
 from .scopes import Measure
@@ -119,7 +120,9 @@ def _drops(before: Reading, after: Reading) -> list[tuple[int, float]]:
 
 def _example(results: Results, kind: Kind, target: str, position: int, repeat: int) -> Example:
     job = results.job(position)
-    trial = next(trial for trial in job.known if (trial.target, trial.repeat) == (target, repeat))
+    known = {(trial.target, trial.repeat): trial for trial in job.known}
+    # Where two runs are set side by side, a case that one of them never finished is an example too.
+    trial = known.get((target, repeat)) or Trial(target=target, output=NEVER_FINISHED)
     reasons = {
         name: score.reason[:_EXCERPT]
         for name, score in trial.scores.items()

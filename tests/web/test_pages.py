@@ -1,11 +1,14 @@
 import re
 import signal
+from contextlib import closing
 from html import unescape
 
 import httpx2
 import pytest
 from harness import wait_until
 from reporting import answers, mixed_cases, run
+
+from evalfleet.pipeline.store.store import Store
 
 TOKEN = "a-token-for-these-tests"
 BOT = {"bot": {"recorded": "new"}}
@@ -156,3 +159,14 @@ def test_a_comparison_counts_only_what_changed_between_the_runs(project, serve):
     old, new = run(project, mixed_cases()), run(project, mixed_cases())
     text = compared(serve(), old, new)
     assert text.count("0 improved, 0 regressed, p = 1.") == 2 and "Regressed 0" in text
+
+
+def test_a_run_that_never_finished_a_case_can_be_compared(project, serve):
+    old, new = (run(project, mixed_cases()[-3:], targets=BOT) for _ in range(2))
+    with closing(Store()) as store:
+        last = (store.find(new["run_id"]).key, 2)
+        store.db.execute("DELETE FROM trials WHERE run = ? AND position = ?", last)
+        store.db.execute(
+            "UPDATE outcomes SET revision = 0, outcome = NULL WHERE run = ? AND position = ?", last
+        )
+    assert "1 cases with errors are left out" in compared(serve(), old, new)
