@@ -8,6 +8,7 @@ from ...schemas.base import digest
 from ...schemas.summary import Feedback, Week
 from ...schemas.table import Table
 from ..store.results import Results
+from ..store.samples import fingerprints_in, other_weeks, span_of
 from .counts import Tally
 from .groups import Group, GroupKey
 from .measures import rate
@@ -38,7 +39,7 @@ class Weeks:
     def __init__(self, results: Results, tallies: Tallies, groups: Mapping[GroupKey, Group]) -> None:
         self._results, self._spec = results, results.run.spec
         self.own = {name: _week(results, tallies, groups, name) for name in sorted(tallies.sampled)}
-        self._others = {name: list(results.other_weeks(name)) for name in self.own}
+        self._others = {name: list(other_weeks(results, name)) for name in self.own}
         self._tallies: dict[str, Tallies] = {}
 
     def references(self, target: str, where: Where) -> list[Reference]:
@@ -126,7 +127,7 @@ def _instruments(
     results: Results, dataset: str, all_to_strong: Collection[str]
 ) -> tuple[dict[str, str], list[str]]:
     """Each scorer's, and the names of the required scorers."""
-    scorers, scores = results.run.spec.suite.scorers, results.instruments(dataset)
+    scorers, scores = results.run.spec.suite.scorers, fingerprints_in(results, dataset)
     found: dict[str, str] = {}
     for name, fingerprint, advisory in scores:
         scope = [scorers.get(name, {}).get(key) or [] for key in ("tags", "requires")]
@@ -139,7 +140,7 @@ def _week(results: Results, tallies: Tallies, groups: Mapping[GroupKey, Group], 
     whole = tallies.rates[spec.targets[0], Where(dataset)]
     all_to_strong = {name for (within, name), group in groups.items() if within == dataset and group.cause}
     instruments, required = _instruments(results, dataset, all_to_strong)
-    since, until = results.span(dataset)
+    since, until = span_of(results, dataset)
     return Week(
         dataset=dataset,
         cases=whole.cases.total(),

@@ -8,9 +8,8 @@ import orjson
 from ...schemas.base import Json
 from ...schemas.summary import Rate, Usage
 from ...schemas.table import Stored, Table, tables
+from .database import AMONG, among
 from .results import Results
-
-_AMONG = "run = ? AND position IN (SELECT value FROM json_each(?))"
 
 
 class PastRun(NamedTuple):
@@ -51,8 +50,8 @@ class Browsable(Results):
         return tables(self.outcomes_at(positions))
 
     def outcomes_at(self, positions: Sequence[int]) -> list[Stored]:
-        query = f"SELECT position, profile, strong, outcome FROM outcomes WHERE {_AMONG}"
-        return self.db.execute(query, self._among(positions)).fetchall()
+        query = f"SELECT position, profile, strong, outcome FROM outcomes WHERE {AMONG}"
+        return self.db.execute(query, among(self.run.key, positions)).fetchall()
 
     def figures(self) -> tuple[dict[str, Rate], Usage | None]:
         """Of the stored summary, which with many tags takes long to read whole."""
@@ -65,9 +64,9 @@ class Browsable(Results):
         """Cases with the text, in lower case, anywhere in what is stored of them: keys and all."""
         stored = orjson.dumps(text).decode()[1:-1]
         rows = self.db.execute(
-            f"SELECT position, body FROM cases WHERE {_AMONG}"
-            f" UNION ALL SELECT position, output || scores FROM trials WHERE {_AMONG}",
-            self._among(positions) * 2,
+            f"SELECT position, body FROM cases WHERE {AMONG}"
+            f" UNION ALL SELECT position, output || scores FROM trials WHERE {AMONG}",
+            among(self.run.key, positions) * 2,
         )
         return {position for position, held in rows if stored in held.lower()}
 
@@ -114,9 +113,6 @@ class Browsable(Results):
             PastRun(run_id, started_at, _rates(orjson.loads(targets)))
             for run_id, started_at, targets in reversed(rows)
         ]
-
-    def _among(self, positions: Sequence[int]) -> tuple[int, str]:
-        return self.run.key, orjson.dumps(list(positions)).decode()
 
 
 def _rates(targets: Json) -> dict[str, Rate]:

@@ -1,12 +1,15 @@
 """Opens the SQLite file and brings it up to date."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import orjson
+
 from ...schemas.errors import InputError
 
+AMONG = "run = ? AND position IN (SELECT value FROM json_each(?))"
 _MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 
 
@@ -30,6 +33,11 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
+
+
+def among(run: int, positions: Iterable[int]) -> tuple[int, str]:
+    """The arguments of `AMONG`."""
+    return run, orjson.dumps(list(positions)).decode()
 
 
 def _version(db: sqlite3.Connection) -> int:

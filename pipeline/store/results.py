@@ -9,16 +9,15 @@ from typing import Literal
 import orjson
 from pydantic import ConfigDict, TypeAdapter
 
-from ...schemas.base import compact_json
+from ...schemas.base import as_text, compact_json
 from ...schemas.judges import Cause
 from ...schemas.outcome import encode_outcome
 from ...schemas.run import Run
-from ...schemas.summary import Week
 from ...schemas.table import Table, tables
 from ...schemas.trial import Output, Score, Trial
 from ...schemas.usage import Spend
 from ...schemas.work import Delivery, Job
-from .database import transaction
+from .database import AMONG, among, transaction
 from .trial_counts import count_trials
 
 State = Literal["missing", "transient", "errored", "settled"]
@@ -89,35 +88,23 @@ class Results:
 
     def case_ids(self, positions: list[int]) -> list[tuple[int, str]]:
         """Each position with its case's id, in order."""
-        query = (
-            "SELECT position, id FROM cases WHERE run = ? AND position IN (SELECT value FROM json_each(?))"
-        )
-        return sorted(self.db.execute(query, (self.run.key, orjson.dumps(positions).decode())))
+        query = f"SELECT position, id FROM cases WHERE {AMONG}"
+        return sorted(self.db.execute(query, among(self.run.key, positions)))
 
     def require_strong(self, scorer: str, cause: Cause, positions: list[int], *, again: bool) -> None:
         """From now on the strong judge decides this scorer for these cases. With `again`, they are due."""
         self.db.execute(
             "UPDATE outcomes SET strong = json_patch(?, coalesce(strong, '{}')), state = coalesce(?, state)"
-            " WHERE run = ? AND position IN (SELECT value FROM json_each(?))",
-            (
-                orjson.dumps({scorer: cause}).decode(),
-                "missing" if again else None,
-                self.run.key,
-                orjson.dumps(positions).decode(),
-            ),
+            f" WHERE {AMONG}",
+            (as_text({scorer: cause}), "missing" if again else None, *among(self.run.key, positions)),
         )
 
     def save(self, deliveries: Collection[Delivery]) -> int:
         """Returns how many results were new. One that comes twice, or too late, changes nothing."""
         key, results = self.run.key, [result for delivery in deliveries for result in delivery.results]
         with transaction(self.db):
-            due = set(
-                self.db.execute(
-                    "SELECT position, revision FROM outcomes"
-                    " WHERE run = ? AND position IN (SELECT value FROM json_each(?))",
-                    (key, orjson.dumps([result.position for result in results]).decode()),
-                )
-            )
+            query = f"SELECT position, revision FROM outcomes WHERE {AMONG}"
+            due = set(self.db.execute(query, among(key, [result.position for result in results])))
             new = {
                 result.position: result.trials
                 for result in reversed(results)
@@ -152,37 +139,6 @@ class Results:
     @property
     def simulated(self) -> bool:
         return self.run.spec.simulated_outputs or any(row.simulated for row in self.spend())
-
-    def span(self, dataset: str) -> tuple[float | None, float | None]:
-        """The times of a sample's first and last case."""
-        query = (
-            "SELECT min(time), max(time) FROM (SELECT round((julianday(json_extract(body, '$.timestamp'))"
-            " - julianday('1970-01-01')) * 86400, 3) AS time FROM cases WHERE run = ? AND dataset = ?)"
-        )
-        return self.db.execute(query, (self.run.key, dataset)).fetchone()
-
-    def instruments(self, dataset: str) -> list[tuple[str, str, bool]]:
-        """Each score's name and fingerprint, and whether it is advisory."""
-        query = (
-            "SELECT DISTINCT s.key, json_extract(s.value, '$.fingerprint'),"
-            " coalesce(json_extract(s.value, '$.advisory'), 0) FROM cases CROSS JOIN outcomes USING (run, position)"
-            " CROSS JOIN trials USING (run, position), json_each(scores) s"
-            " WHERE run = ? AND dataset = ? AND revision ORDER BY 1, 2, 3"
-        )
-        return self.db.execute(query, (self.run.key, dataset)).fetchall()
-
-    def other_weeks(self, dataset: str) -> Iterator[tuple["Results", Week]]:
-        """The suite's other samples under this name, newest run first: the sound ones, and the baseline's."""
-        spec = self.run.spec
-        columns = ("key", "id", "suite_path", "phase", "started_at", "verdict")
-        for *plain, other, week in self.db.execute(
-            f"SELECT r.{', r.'.join(columns)}, spec, w.value FROM runs r, json_each(summary, '$.weeks') w"
-            " WHERE (suite = ? AND sound OR r.id = ?) AND NOT scratch AND r.key != ?"
-            " AND json_extract(w.value, '$.dataset') = ? ORDER BY r.key DESC",
-            (spec.suite.name, spec.baseline and spec.baseline.run_id, self.run.key, dataset),
-        ).fetchall():
-            run = Run(**dict(zip(columns, plain, strict=True)), spec=orjson.loads(other))
-            yield Results(self.db, run), Week.model_validate_json(week)
 
     def tables(self) -> Iterator[Table]:
         """Every case once, in columns: the quick way through a whole run."""

@@ -8,15 +8,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import orjson
-
-_AMONG = "run = ? AND position IN (SELECT value FROM json_each(?))"
+from .database import AMONG, among
 
 
 def count_trials(db: sqlite3.Connection, run: int, rows: Sequence[Sequence[Any]]) -> None:
     """Call with rows for `trials` before they are written, and after their cases' `outcomes` are."""
-    among = (run, orjson.dumps([row[1] for row in rows]).decode())
-    counted, waiting = _take_counted(db, among), _waiting(db, among)
+    rows = [row for row in rows if "@" not in row[2]]  # a name with an @ is that of a baseline's copy
+    cases = among(run, [row[1] for row in rows])
+    counted, waiting = _take_counted(db, cases), _waiting(db, cases)
     if waiting:
         waits = [(*row[:4], counted.get(row[1:4], "")) for row in rows if row[1] in waiting]
         db.executemany("INSERT INTO waiting_trials VALUES (?,?,?,?,?)", waits)
@@ -27,28 +26,27 @@ def count_trials(db: sqlite3.Connection, run: int, rows: Sequence[Sequence[Any]]
     db.executemany(
         "INSERT INTO trial_counts SELECT suite, ?, ?, ? FROM runs WHERE key = ? AND NOT scratch"
         " ON CONFLICT DO UPDATE SET count = count + excluded.count",
-        # A name with an @ is that of a baseline's copy.
-        [(target, status, count, run) for (target, status), count in counts.items() if "@" not in target],
+        [(target, status, count, run) for (target, status), count in counts.items()],
     )
 
 
-def _take_counted(db: sqlite3.Connection, among: tuple[int, str]) -> dict[Sequence[Any], str]:
+def _take_counted(db: sqlite3.Connection, cases: tuple[int, str]) -> dict[Sequence[Any], str]:
     """What each trial that was saved before last counted as. That ends its wait, if it had one."""
     rows = db.execute(
         "SELECT position, target, repeat, coalesce(counted_as, status) FROM outcomes"
         " CROSS JOIN trials USING (run, position) LEFT JOIN waiting_trials USING (run, position, target, repeat)"
-        f" WHERE {_AMONG} AND revision > 1",
-        among,
+        f" WHERE {AMONG} AND revision > 1",
+        cases,
     )
     if counted := {row[:3]: row[3] for row in rows}:
-        db.execute(f"DELETE FROM waiting_trials WHERE {_AMONG}", among)
+        db.execute(f"DELETE FROM waiting_trials WHERE {AMONG}", cases)
     return counted
 
 
-def _waiting(db: sqlite3.Connection, among: tuple[int, str]) -> set[int]:
+def _waiting(db: sqlite3.Connection, cases: tuple[int, str]) -> set[int]:
     """A case that waits for a batch is stored as a transient error, which must not count as one."""
     query = (
         "SELECT position FROM batch_runs CROSS JOIN outcomes USING (run)"
-        f" WHERE {_AMONG} AND state = 'transient'"
+        f" WHERE {AMONG} AND state = 'transient'"
     )
-    return {position for (position,) in db.execute(query, among)}
+    return {position for (position,) in db.execute(query, cases)}

@@ -244,3 +244,12 @@ def test_a_providers_errors_count(project, simulator, short_pauses, options):
     assert scrape.total("trials_total", status="pass") == 4
     assert scrape.total("trials_total", status="error") >= scrape.total("suite_trials", status="error") == 1
     assert scrape.total("retries_total") > 0
+
+
+def test_a_baselines_copy_that_waited_for_a_batch_is_not_counted(project, simulator, short_pauses):
+    project.suite(numbered_cases(3))
+    first = project.run().json["run_id"]
+    simulator.script = lambda call: Answer(status=500) if "word0" in call.text else None
+    assert project.run("--batch", "--no-cache", "--baseline", first).json["targets"]["bot"]["errored"] == 1
+    scrape = Scrape.of(project)
+    assert scrape.total("trials_total") == scrape.total("trials_total", target="bot")
