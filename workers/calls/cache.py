@@ -45,8 +45,14 @@ class _BytesOnly(diskcache.Disk):
 
 def open_disk(home: Path) -> diskcache.Cache:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Culling on every write would double its cost; `DiskCache` culls now and then.
-    return diskcache.Cache(str(home / "cache"), disk=_BytesOnly, size_limit=DISK_LIMIT_BYTES, cull_limit=0)
+    return diskcache.Cache(
+        str(home / "cache"),
+        disk=_BytesOnly,
+        size_limit=DISK_LIMIT_BYTES,
+        cull_limit=0,  # culling on every write would double its cost; `DiskCache` culls now and then
+        sqlite_mmap_size=0,  # the defaults for these two let each process grow by 96 MB
+        sqlite_cache_size=2000,  # pages
+    )
 
 
 class DiskCache:
