@@ -19,7 +19,7 @@ def check(suite: Path, as_json: bool, **arguments: Any) -> None:
 
     from ...schemas.errors import InputError
     from ..reports.terminal import usage_lines
-    from ..reports.wording import dollars, one_line
+    from ..reports.wording import counted, dollars, one_line
     from ..scheduler.estimate import ANSWER_TOKENS, estimate
     from ..scheduler.preparing import new_run
     from ..store.store import Store
@@ -37,8 +37,8 @@ def check(suite: Path, as_json: bool, **arguments: Any) -> None:
     if as_json:
         click.echo(orjson.dumps({"cases": cases, "trials": trials, "usage": usage.model_dump()}))
         return
-    click.echo(f"{one_line(str(suite))} is valid: {_counted(cases, 'case')}, {_counted(trials, 'trial')}.")
-    calls = f"about {_counted(usage.calls, 'call')}" if usage.calls else "no call"
+    click.echo(f"{one_line(str(suite))} is valid: {counted(cases, 'case')}, {counted(trials, 'trial')}.")
+    calls = f"about {counted(usage.calls, 'call')}" if usage.calls else "no call"
     click.echo(f"A run would make {calls} and reuse {usage.cached:,}; cost {dollars(usage.cost_usd)}.")
     for line in usage_lines(usage):
         click.echo(line)
@@ -46,7 +46,3 @@ def check(suite: Path, as_json: bool, **arguments: Any) -> None:
         click.echo(
             f"This takes answers to be {ANSWER_TOKENS} tokens long, and the cheap judge to be sure of them."
         )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -11,15 +11,16 @@ from . import _options
 @_options.redis(help="Also the cache that this fleet shares.")
 def prune(days: float, dry_run: bool, redis_url: str | None) -> None:
     """Remove old runs and cached replies. Labels, pinned runs and the runs that later ones need stay."""
+    from ..reports.wording import counted
     from ..store import cache_upkeep, retention
     from ..store.store import Store
 
     store, before = Store(), time.time() - days * 86_400
     runs = list(retention.expired_runs(store, before))
     if dry_run:
-        click.echo("\n".join([f"Would remove {len(runs)} runs.", *(run.id for run in runs)]))
+        click.echo("\n".join([f"Would remove {counted(len(runs), 'run')}.", *(run.id for run in runs)]))
         return
     retention.remove(store, runs)
     replies = cache_upkeep.prune_disk(store.home, before)
     replies += cache_upkeep.prune_shared(redis_url, before) if redis_url else 0
-    click.echo(f"Removed {len(runs):,} runs and {replies:,} cached replies.")
+    click.echo(f"Removed {counted(len(runs), 'run')} and {counted(replies, 'cached reply')}.")

@@ -90,9 +90,9 @@ def _blocks(overview: Overview, most: int) -> Iterator[str]:
     )  # fmt: skip
     yield from _table(("Reasons for doubt",), [(prose(notice),) for notice in summary.notices], most)
     yield from _details(overview, most)
-    cached = f", {usage.cached:,} replies from the cache" if usage.cached else ""
+    cached = f", {wording.counted(usage.cached, 'reply')} from the cache" if usage.cached else ""
     run = code(summary.run_id) + (f", commit {code(overview.commit)}" if overview.commit else "")
-    yield f"Run {run}: {usage.calls:,} calls{cached}, cost {wording.dollars(usage.cost_usd)}"
+    yield f"Run {run}: {wording.counted(usage.calls, 'call')}{cached}, cost {wording.dollars(usage.cost_usd)}"
 
 
 def _details(overview: Overview, most: int) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """A summary as text for a terminal: the verdict first."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import click
@@ -35,7 +36,7 @@ def render_summary(summary: Summary) -> str:
 def usage_lines(usage: Usage) -> Iterator[str]:
     rows = [
         (wording.spender(part), part.model,
-         f"{part.calls:,} calls", f"{part.cached:,} cached", wording.cost_of(part))
+         wording.counted(part.calls, "call"), f"{part.cached:,} cached", wording.cost_of(part))
         for part in usage.parts
     ]  # fmt: skip
     yield from table(rows)
@@ -205,6 +206,9 @@ def _examples(summary: Summary) -> Iterator[str]:
         yield heading("What went wrong")
     for example in summary.examples:
         yield from _example(example)
+    shown = Counter(example.target for example in summary.examples)
+    if any(rate.failed + rate.errored > shown[name] > 0 for name, rate in summary.targets.items()):
+        yield "  `evalfleet report --out report.html` shows the rest."
 
 
 def _example(example: Example) -> Iterator[str]:
@@ -222,12 +226,13 @@ def _example(example: Example) -> Iterator[str]:
 def _footer(summary: Summary) -> Iterator[str]:
     usage = summary.usage
     if usage.parts:
-        line = f"{usage.calls:,} calls, cost {wording.dollars(usage.cost_usd)}"
-        line += f", {usage.retries:,} retries" if usage.retries else ""
+        line = f"{wording.counted(usage.calls, 'call')}, cost {wording.dollars(usage.cost_usd)}"
+        line += f", {wording.counted(usage.retries, 'retry')}" if usage.retries else ""
         if usage.cached:
             age = wording.duration(usage.oldest_cached_s or 0)
             saved = wording.dollars(usage.saved_usd)
-            line += f"; {usage.cached:,} replies from the cache (up to {age} old), saving {saved}"
+            replies = wording.counted(usage.cached, "reply")
+            line += f"; {replies} from the cache (up to {age} old), saving {saved}"
         yield f"{heading('Usage')}  {line}"
         yield from usage_lines(usage)
     unfinished = summary.stop_reason or any(

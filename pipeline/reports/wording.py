@@ -27,6 +27,11 @@ def one_line(text: str, width: int = 10_000) -> str:
     return plain if len(plain) <= width else plain[: width - 1] + "…"
 
 
+def counted(count: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
 def percent(share: float | None) -> str:
     if share is None:
         return "-"
@@ -79,7 +84,8 @@ def unpaired(old: Baseline | None) -> str:
     """Empty if both runs hold the same cases."""
     if not (old and (old.added or old.removed or old.edited)):
         return ""
-    return f"Not paired with the baseline run: {old.added} cases added, {old.removed} removed, {old.edited} edited."
+    changes = f"{counted(old.added, 'case')} added, {old.removed} removed, {old.edited} edited"
+    return f"Not paired with the baseline run: {changes}."
 
 
 def left_out(comparison: Comparison) -> str:
@@ -126,7 +132,7 @@ def trend(found: Trend) -> str:
 
 def contest(found: Contest) -> str:
     counts = f"{found.wins} wins, {found.losses} losses, {found.ties} ties"
-    counts += f", {found.errored} errors" if found.errored else ""
+    counts += f", {counted(found.errored, 'error')}" if found.errored else ""
     if found.p_value is None:
         return counts
     rate = f"win rate {estimate(found.win_rate, found.interval)}, p = {found.p_value:.3g}"

@@ -162,3 +162,10 @@ def test_the_scheduler_says_that_nothing_is_due(project):
     project.suite(numbered_cases(1))
     project.write("schedules.yaml", {"yearly": {"suite": "suite.yaml", "cron": "0 2 1 1 *"}})
     assert "Nothing is due" in finish(project.start("scheduler", "schedules.yaml", "--once")).err
+
+
+@pytest.mark.parametrize(("failures", "more"), [(1, False), (30, True)])
+def test_the_summary_says_when_it_shows_only_some_failures(project, failures, more):
+    project.suite(numbered_cases(failures, answer="wrong"), targets={"logged": {"recorded": "answer"}})
+
+    assert ("shows the rest" in project.cli("run", "suite.yaml").out) is more

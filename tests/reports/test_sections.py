@@ -45,7 +45,7 @@ def test_pairwise_and_a_baseline_run(project):
     first = run(project, mixed_cases(6), **settings)
     summary = run(project, mixed_cases(7), "--baseline", first["run_id"], **settings)
     text, contest = words(project), summary["pairwise"][0]
-    assert "after against after (baseline run)" in text and "1 cases added" in text
+    assert "after against after (baseline run)" in text and "1 case added" in text
     for kind in ("html", "markdown"):
         assert "{wins} wins, {losses} losses, {ties} ties".format(**contest) in words(project, kind)
 

@@ -12,6 +12,6 @@ def test_the_shared_caches_size_follows_a_prune(project, redis_server):
         client.mset({CACHE_PREFIX + "a" * 64: old, CACHE_PREFIX + "b" * 64: new})
     shared = ("--redis", redis_server.url)
     assert project.cli("cache", "--json", *shared).json["redis"]["entries"] == 2
-    assert "1 cached replies" in project.cli("prune", "--days", 1, *shared).out
+    assert "1 cached reply" in project.cli("prune", "--days", 1, *shared).out
     assert project.cli("cache", "--json", *shared).json["redis"] == {"entries": 1, "bytes": len(new)}
     assert project.cli("cache", "clear", "--json", *shared).json["redis"]["entries"] == 0
