@@ -13,7 +13,7 @@ _SET_ENCODING = "save it as UTF-8, or set `encoding` to what it is, such as cp12
 
 
 class LineError(Exception):
-    """A mistake on a line, to which `naming` adds the file. A table yields it in place of a bad row."""
+    """A mistake on a line, to which `naming` adds the file. A reader may yield it in place of a bad row."""
 
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(problem)

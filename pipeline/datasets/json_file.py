@@ -38,7 +38,10 @@ def parse_json(text: str) -> Any:
 
 
 def json_rows(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
-    """The items of a list, or objects that follow each other. Both come under either ending."""
+    """The items of a list, or objects that follow each other. Both come under either ending.
+
+    A LineError stands in for a row whose syntax is right but which we do not take.
+    """
     may_be_wrapper = path.suffix.lower() == ".json"
     with open_text(path, encoding) as stream:
         line = 1
@@ -99,18 +102,22 @@ class _Scanner:
         while True:
             try:
                 _, end = _SYNTAX.raw_decode(self._text, self._at)
-                value = _value(self._text[self._at : end])
             except json.JSONDecodeError as error:
                 cut_off = error.msg.startswith("Unterminated") or error.pos + _LONGEST_TOKEN > len(self._text)
                 if not (cut_off and self._read_more()):
                     raise self._syntax_error(error) from None
             except RecursionError:
                 raise LineError(self.line, TOO_DEEP) from None
-            except Refused as error:
-                raise LineError(self.line, str(error)) from None
             else:
-                self._move(end)
-                return value
+                return self._take(end)
+
+    def _take(self, end: int) -> Any:
+        line, text = self.line, self._text[self._at : end]
+        self._move(end)
+        try:
+            return _value(text)
+        except Refused as error:
+            return LineError(line, str(error))
 
     def _move(self, to: int) -> None:
         self.line += self._text.count("\n", self._at, to)

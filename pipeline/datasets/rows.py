@@ -49,7 +49,7 @@ def read_rows(
 def raw_rows(
     path: Path, ending: str, encoding: str, known: KnownNames, errors: str = "strict"
 ) -> Iterator[tuple[int, Any]]:
-    """Unchecked, and with a LineError in place of a table's bad row. A reader is imported when it is needed."""
+    """Unchecked, and with a LineError in place of a bad row. A reader is imported when it is needed."""
     if ending in JSON_ENDINGS:
         return json_rows(path, encoding)
     match ending:

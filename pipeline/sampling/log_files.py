@@ -29,6 +29,7 @@ _LIST_OF_ROWS = re.compile(r"\s*\[\s*[{\]]")
 _BLOCK_SIZE = 2**19
 _BATCH_ROWS = 256
 _KEEP_BAD_BYTES = "surrogateescape"  # so that they cost one row and not the file
+_NOT_JSON = "not valid JSON"
 _NOT_TEXT = "not text in the given `encoding`"
 
 
@@ -132,7 +133,7 @@ class LogFile:
     def _list_items(self) -> Iterator[tuple[int, Any]]:
         try:
             for line, row in raw_rows(self.path, ".json", self._encoding, self._known):
-                yield line, with_floats(row)
+                yield line, _Bad(_NOT_JSON) if isinstance(row, LineError) else with_floats(row)
         except LineError as error:  # its message quotes the text
             raise LineError(error.line, "is not a valid JSON list; export it again") from None
 
@@ -170,7 +171,7 @@ def _lenient_json(text: str) -> Any:
     except UnicodeEncodeError:
         return _Bad(_NOT_TEXT)
     except (ValueError, Refused):
-        return _Bad("not valid JSON")
+        return _Bad(_NOT_JSON)
 
 
 def _table_row(row: Json | LineError) -> Json | _Bad:

@@ -103,3 +103,14 @@ def test_openai_calls_keep_tool_calls_parts_and_failures(project, sample):
     assert [case["output"] for case in cases] == ["Soon.", "Soon.", OUTPUT[:1], None]
     assert cases[0]["stratum"]["model"] == "bot"
     assert report["unusable"] == [{"reason": "not in the openai form", "count": 1, "places": ["log.jsonl:5"]}]
+
+
+def test_half_an_emoji_in_a_json_list_costs_one_row(project, sample):
+    rows = [
+        {"timestamp": "2026-03-02T10:00:00Z", "input": text, "output": "Soon."}
+        for text in ("When?", "Cut off \ud83d", "Where?")
+    ]
+    project.write("log.json", json.dumps(rows, indent=1))
+    cases, report = sample("log.json", "--since", "2026-03-01")
+    assert sorted(case["input"] for case in cases) == ["When?", "Where?"]
+    assert [entry["places"] for entry in report["unusable"]] == [["log.json:7"]]
