@@ -12,7 +12,7 @@ test: system-packages lint
 	$(BIN)/pytest -q -n 4 --dist worksteal
 
 # About an hour in all. `make bench BENCHMARKS=limits` runs one; docs/performance.md says what each needs.
-BENCHMARKS ?= sweep limits fleet_cost chaos scale reports sampling metrics coverage verdicts weeks
+BENCHMARKS ?= sweep limits fleet_cost sampling scale chaos coverage verdicts weeks
 bench: system-packages .venv/installed-dev
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; done
 

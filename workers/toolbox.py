@@ -21,6 +21,8 @@ class Toolbox:
         """Those that something has asked for."""
         self.needs: list[Callable[[], object]] = []
         """Each raises InputError unless this machine has some secret or program. A scheduler need not."""
+        self.keys_can_wait = False
+        """The run will probably make no call, so a missing key matters only if it does."""
         self.recording = permissions.recording
         self.tapes: dict[Path, Recordings] = {}
 
@@ -42,7 +44,7 @@ class Toolbox:
     def check_keys(self) -> None:
         for need in self.needs:
             need()
-        for name, model in self.models.items():
+        for name, model in () if self.keys_can_wait else self.models.items():
             try:
                 model.endpoint.key()
             except InputError as error:

@@ -89,6 +89,7 @@ def comparison(store: Store, baseline: str, candidate: Run) -> Iterator[Prepared
         _named_baseline(store, baseline) as chosen,
         _derived(store, candidate, spec, Path(candidate.suite_path), chosen, scratch=True) as prepared,
     ):
+        prepared.plan.toolbox.keys_can_wait = True
         yield prepared
 
 

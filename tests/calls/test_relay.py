@@ -1,14 +1,18 @@
 """SDK calls made by a second process."""
 
 import os
+import resource
 import signal
+import subprocess
+import sys
 from collections import Counter
 
 import psutil
 import pytest
-from harness import numbered_cases, wait_until
+from harness import finish, numbered_cases, wait_until
 
 from evalfleet.pipeline.simulator import Answer, Behaviour
+from evalfleet.workers.relay import launch
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 
@@ -16,6 +20,7 @@ pytestmark = pytest.mark.usefixtures("quick_retries")
 @pytest.fixture
 def relayed(monkeypatch):
     monkeypatch.setattr("evalfleet.pipeline.scheduler.embedded._WORTH_A_RELAY", 0)
+    monkeypatch.setattr("evalfleet.workers.providers.model.is_loaded", lambda vendor: False)
 
 
 def relays(pid=None):
@@ -76,6 +81,59 @@ def test_a_relay_that_dies_is_replaced_and_nothing_is_lost(project, simulator, r
     assert max(trial["attempts"] for trial in project.trials()) > 1
 
 
+@pytest.mark.parametrize("python", ["/bin/sh", "/no/such/python"])
+def test_a_relay_that_cannot_start_stops_the_run(project, relayed, monkeypatch, python):
+    monkeypatch.setattr(sys, "executable", python)
+    project.suite(numbered_cases(3))
+
+    done = project.run()
+    assert done.code == 3 and "the process that calls openai" in done.json["stop_reason"]
+
+
+def test_a_replacement_s_start_is_not_a_call_s_latency(project, simulator, relayed, monkeypatch):
+    def script(call):
+        if len(simulator.calls) == 1:
+            slow = project.write("slow/sitecustomize.py", "import time; time.sleep(1)")
+            monkeypatch.setitem(
+                launch._SETTINGS, "PYTHONPATH", f"{slow.parent}:{launch._SETTINGS['PYTHONPATH']}"
+            )
+            relays()[0].kill()
+
+    simulator.script = script
+    project.suite(numbered_cases(3), scorers={"quick": {"type": "latency", "max_s": 1}})
+
+    assert project.run("--concurrency", 1).json["targets"]["bot"]["passed"] == 3
+
+
+def test_ctrl_c_ends_a_run_whose_relay_is_stuck_in_its_import(project):
+    stuck = project.write("stuck/openai.py", "import time; time.sleep(600)")
+    project.suite(numbered_cases(1))
+    run = project.start("run", "suite.yaml", env={"PYTHONPATH": str(stuck.parent)})
+    wait_until(lambda: (project.folder / ".evalfleet/cache").exists())
+    (relay,) = relays(run.pid)
+    for number in (signal.SIGINT, signal.SIGTERM):  # the second does not wait
+        run.send_signal(number)
+
+    assert run.wait(20) == 3 and has_ended(relay)
+
+
+def test_a_shell_s_low_limit_on_open_files_costs_no_call(project, simulator):
+    simulator.models["*"] = Behaviour(latency_ms=300, rpm=1_000_000)
+    project.suite(numbered_cases(150))
+    limits = (40, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    run = project.start(
+        "run", "suite.yaml", "--json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    )
+
+    usage = finish(run).json["usage"]
+    assert (usage["calls"], usage["retries"]) == (150, 0)
+
+
+def test_sys_path_may_hold_a_path_object():
+    code = "import pathlib, sys; sys.path.append(pathlib.Path()); import evalfleet.workers.relay.launch"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_a_command_s_relay_sees_a_key_that_the_user_s_code_sets_and_none_of_their_modules(project, simulator):
     project.write("checks.py", "import os\nos.environ['LATE_KEY'] = 'late'\ndef fine(*_): return True\n")
     project.write("openai.py", "raise SystemExit")
@@ -110,3 +168,15 @@ def test_a_relay_ends_with_a_run_that_is_killed(project, simulator):
     run.kill()
 
     assert wait_until(lambda: has_ended(relay))
+
+
+def test_a_mock_of_the_sdk_is_not_bypassed_in_a_large_run(project, simulator, monkeypatch):
+    async def refuse(*arguments, **options):
+        raise RuntimeError("mocked")
+
+    monkeypatch.setattr("evalfleet.pipeline.scheduler.embedded._WORTH_A_RELAY", 0)
+    monkeypatch.setattr("openai.AsyncOpenAI.post", refuse)
+    project.suite(numbered_cases(1))
+    project.run()
+
+    assert "mocked" in project.trials()[0]["error"] and not simulator.calls

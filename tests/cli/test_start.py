@@ -169,3 +169,23 @@ def test_the_summary_says_when_it_shows_only_some_failures(project, failures, mo
     project.suite(numbered_cases(failures, answer="wrong"), targets={"logged": {"recorded": "answer"}})
 
     assert ("shows the rest" in project.cli("run", "suite.yaml").out) is more
+
+
+def test_compare_needs_a_key_only_if_it_asks_a_judge(project, monkeypatch):
+    def run(criterion):
+        project.suite(
+            numbered_cases(1, answer=f"{criterion} word0."),
+            targets={"logged": {"recorded": "answer"}},
+            judges={"cheap": "openai:judge"},
+            models={"openai:judge": {"api_key_env": "JUDGE_KEY"}},
+            scorers={"quality": {"type": "rubric", "criteria": [criterion]}},
+        )
+        return project.run().json["run_id"]
+
+    monkeypatch.setenv("JUDGE_KEY", "secret")
+    other_rubric, same_rubric, _ = run("It is kind."), run("It is right."), run("It is right.")
+    monkeypatch.delenv("JUDGE_KEY")
+
+    assert project.cli("compare", same_rubric).code == 0
+    stopped = project.cli("compare", other_rubric, "--json")
+    assert stopped.code == 3 and "JUDGE_KEY" in stopped.json["stop_reason"]

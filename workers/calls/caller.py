@@ -12,7 +12,7 @@ import orjson
 from pydantic import ValidationError
 
 from ...schemas.base import Json, compact_json, digest
-from ...schemas.errors import CallFailed, RunStopped
+from ...schemas.errors import CallFailed, InputError, RunStopped
 from ...schemas.reply import Reply
 from ...schemas.run import RunSpec
 from ...schemas.usage import Role, Spend
@@ -169,13 +169,15 @@ class Caller:
     async def _send(self, call: Call, encoded: bytes, row: Spend) -> Reply:
         service = call.service
         lane = self.gateway.lane(service.quota)
-        await service.warm_up()
-        self.brake.check()
+        if not service.is_warm:  # after the limiter, it would make paced calls leave in a bunch
+            await self._warm_up(service)
         queued_at = time.monotonic()
         permit = Permit(self, service, call.body, len(encoded))
         try:
             await lane.admit(permit)
             row.limiter_wait_s += time.monotonic() - queued_at
+            if not service.is_warm:  # its relay died meanwhile
+                await self._warm_up(service)
             await self.last_check()
             started_at = time.monotonic()
             async with self.brake.deadline(service.settings.timeout_s):
@@ -196,6 +198,14 @@ class Caller:
             ) from None
         finally:
             lane.release(permit)
+
+    async def _warm_up(self, service: Service) -> None:
+        try:
+            async with self.brake.deadline(None):
+                await service.warm_up()
+        except InputError as error:  # a key that was not asked for up front
+            raise RunStopped(f"{service.name}: {error}") from None
+        self.brake.check()
 
     async def last_check(self) -> None:
         """Right before money is spent."""

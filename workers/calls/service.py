@@ -24,5 +24,9 @@ class Service(ABC):
         """What a call counts for against each kind of limit, by the provider's own accounting."""
         return {"requests": 1}
 
+    @property
+    def is_warm(self) -> bool:
+        return True
+
     async def warm_up(self) -> None:  # noqa: B027
-        """Do any slow set-up now: after the limiter, it would make paced calls leave in a bunch."""
+        """Do the slow set-up of a service that is not warm, which must not count as a call's latency."""

@@ -1,6 +1,7 @@
 """The SDK client that sends an endpoint's calls."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +13,10 @@ from .endpoint import Endpoint
 from .failures import Unavailable, failure
 
 _CONNECT_TIMEOUT_S = 15
+
+
+def is_loaded(vendor: str) -> bool:
+    return vendor in sys.modules
 
 
 @dataclass
@@ -60,6 +65,10 @@ class Connection:
         names = [*self.client.default_headers, "x-stainless-retry-count", "x-stainless-read-timeout"]
         headers = {name: self.sdk.omit for name in names if name.lower().startswith("x-stainless-")}
         return {"headers": headers, "max_retries": 0, "timeout": self.client.timeout}
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._opened)
 
     async def open(self) -> None:
         _ = self.client

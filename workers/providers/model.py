@@ -10,7 +10,7 @@ from ..permissions import Permissions
 from ..relay.client import RelayedConnection
 from .api import Api, output_cap
 from .chat import ChatCompletions
-from .connection import Connection
+from .connection import Connection, is_loaded
 from .endpoint import Endpoint
 from .failures import Unavailable, stated_limits
 from .messages import Messages
@@ -40,7 +40,8 @@ class LanguageModel(Service):
         return shared_connection(self.endpoint, lambda: Connection(self.endpoint))
 
     def _sender(self) -> Connection | RelayedConnection:
-        if calls_are_relayed():
+        # A program that has loaded the SDK may have mocked or traced it, which a relay would bypass.
+        if calls_are_relayed() and not is_loaded(self.endpoint.vendor):
             return shared_connection((self.endpoint, "relayed"), lambda: RelayedConnection(self.endpoint))
         return self.connection
 
@@ -51,8 +52,12 @@ class LanguageModel(Service):
     def cost(self, tokens: Tokens, service_tier: str | None = None) -> float | None:
         return cost(self.api.vendor, self.api.model, tokens, self.price, service_tier)
 
+    @property
+    def is_warm(self) -> bool:
+        return self._sender().is_open
+
     async def warm_up(self) -> None:
-        sender, _ = self._sender(), self.priced
+        sender, _ = self._sender(), self.priced  # the prices load while a relay imports its SDK
         await sender.open()
 
     def charge(self, body: Json, tokens: Tokens) -> dict[str, float]:

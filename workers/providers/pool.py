@@ -1,12 +1,14 @@
 """The connections that the runs on one event loop share."""
 
 import asyncio
+import resource
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 C = TypeVar("C")
+_OPEN_FILES = 10_240  # the most that macOS grants
 
 
 @dataclass
@@ -42,7 +44,15 @@ def calls_are_relayed() -> bool:
     return _pool().relayed
 
 
+def allow_many_sockets() -> None:
+    """Each call in flight holds one, and a shell's limit may be as low as 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft < min(hard, _OPEN_FILES):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _OPEN_FILES), hard))
+
+
 def hold_connections(holder: object) -> None:
+    allow_many_sockets()
     _pool().holders.add(id(holder))
 
 

@@ -5,6 +5,7 @@ import os
 from itertools import count
 from typing import Any
 
+from ...schemas.errors import RunStopped
 from ..providers.endpoint import Endpoint
 from ..providers.failures import Unavailable
 from ..providers.pool import shared_connection
@@ -19,11 +20,16 @@ class Relay:
         self._vendor = vendor
         self._numbers = count()
         self._waiting: dict[int, asyncio.Future[Any]] = {}
+        self.opened: set[Endpoint] = set()
+        """Those that the present process has a client for."""
         self._start()
 
     def _start(self) -> None:
-        self._process = launch.ahead.pop(self._vendor, None) or launch.Process(self._vendor)
-        self._channel = Channel()
+        try:
+            self._process = launch.ahead.pop(self._vendor, None) or launch.Process(self._vendor)
+        except OSError as error:
+            raise RunStopped(f"the process that calls {self._vendor} cannot start: {error}") from None
+        self._channel, self._has_answered = Channel(), False
         self._channel.send(dict(os.environ))  # the user's code may have set a key since the launch
         self._listening = asyncio.create_task(self._listen())
 
@@ -32,11 +38,19 @@ class Relay:
             await self._channel.serve(self._process.socket, self._receive)
         finally:
             self._process.end()
+            self.opened.clear()
             for future in self._waiting.values():
                 if not future.done():
-                    future.set_exception(Unavailable(f"the process that calls {self._vendor} has died"))
+                    future.set_exception(self._death())
+
+    def _death(self) -> Exception:
+        if self._has_answered:
+            return Unavailable(f"the process that calls {self._vendor} has died")
+        fix = f"see that `python -c 'import {self._vendor}'` works"  # or the next would fare no better
+        return RunStopped(f"the process that calls {self._vendor} died as it started; {fix}")
 
     def _receive(self, number: int, result: object, error: tuple[Any, ...] | None) -> None:
+        self._has_answered = True
         if (future := self._waiting.get(number)) is None or future.done():
             return
         if error:
@@ -70,12 +84,14 @@ class RelayedConnection:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._relay = shared_connection(("relay", endpoint.vendor), lambda: Relay(endpoint.vendor))
-        self._is_open = False
+
+    @property
+    def is_open(self) -> bool:
+        return self._endpoint in self._relay.opened
 
     async def open(self) -> None:
-        if not self._is_open:
-            await self._relay.ask(self._endpoint, "open")
-            self._is_open = True
+        await self._relay.ask(self._endpoint, "open")
+        self._relay.opened.add(self._endpoint)
 
     async def post(self, model: str, path: str, body: bytes) -> tuple[bytes, dict[str, str]]:
         return await self._relay.ask(self._endpoint, "post", model, path, body)

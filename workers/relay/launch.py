@@ -9,7 +9,7 @@ from pathlib import Path
 
 VENDORS = ("openai", "anthropic")
 _SETTINGS = {
-    "PYTHONPATH": os.pathsep.join(sys.path),  # as it is before a suite adds its folder
+    "PYTHONPATH": os.pathsep.join(map(str, sys.path)),  # as it is before a suite adds its folder
     "PYDANTIC_DISABLE_PLUGINS": "1",  # looking for them is slow
 }
 

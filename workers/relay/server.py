@@ -14,6 +14,7 @@ import uvloop
 from ...schemas.errors import CallFailed, InputError, RunStopped
 from ..providers.connection import Connection
 from ..providers.endpoint import Endpoint
+from ..providers.pool import allow_many_sockets
 from .channel import Channel
 
 
@@ -54,4 +55,5 @@ if __name__ == "__main__":
     import_module(sys.argv[1])
     gc.freeze()
     gc.set_threshold(100_000, 20, 100)
+    allow_many_sockets()
     uvloop.run(_serve())
