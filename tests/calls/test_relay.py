@@ -3,9 +3,12 @@
 import os
 import resource
 import signal
+import ssl
 import subprocess
 import sys
+import threading
 from collections import Counter
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 import pytest
@@ -180,3 +183,34 @@ def test_a_mock_of_the_sdk_is_not_bypassed_in_a_large_run(project, simulator, mo
     project.run()
 
     assert "mocked" in project.trials()[0]["error"] and not simulator.calls
+
+
+@pytest.fixture
+def tls_server(tmp_path):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"choices": [{"message": {"content": "word0."}}]}')
+
+    pem = tmp_path / "own.pem"
+    options = "-x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    command = ["openssl", "req", *options.split(), "-keyout", tmp_path / "own.key", "-out", pem]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem, tmp_path / "own.key")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"https://127.0.0.1:{server.server_port}", str(pem)
+        server.shutdown()
+
+
+def test_a_relay_trusts_the_certificates_that_the_user_does(project, relayed, tls_server, monkeypatch):
+    url, certificate = tls_server
+    project.suite(numbered_cases(1), models={"openai:bot": {"base_url": url, "retries": 0}})
+
+    assert project.run().code == 3 and "certificate" in project.trials()[0]["error"].lower()
+    monkeypatch.setenv("SSL_CERT_FILE", certificate)
+    assert project.run().code == 0

@@ -27,8 +27,7 @@ class Server:
     def receive(self, *message: Any) -> None:
         match message:
             case (dict() as environment,):
-                os.environ.clear()
-                os.environ.update(environment)
+                _use_environment(environment)
             case (number,) if number in self._running:
                 self._running.pop(number).cancel()
             case (number, endpoint, method, arguments):
@@ -50,8 +49,22 @@ async def _serve() -> None:
     os._exit(0)  # there is nobody left to answer
 
 
+def _import_aiohttp() -> None:
+    """It would spend half its time reading certificates for defaults that the SDKs replace with their own."""
+    own = dict(os.environ)
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    import_module("aiohttp")
+    _use_environment(own)
+
+
+def _use_environment(environment: dict[str, str]) -> None:
+    os.environ.clear()
+    os.environ.update(environment)
+
+
 if __name__ == "__main__":
     gc.set_threshold(1_000_000)  # an SDK makes many objects as it loads, and no garbage
+    _import_aiohttp()
     import_module(sys.argv[1])
     gc.freeze()
     gc.set_threshold(100_000, 20, 100)
