@@ -107,7 +107,7 @@ def summaries(bench):
         pair = Stored(bench, "pair", graded=1)
         later = pair.json("rescore")["run_id"]
         pair.time("`compare` two runs of 2 targets", "compare", pair.run_id, later, exits=(0, 1, 3))
-    elif bench.wants(million := "Summary: the first, five times over"):
+    elif bench.wants(million := "Summary: the first, with five times the cases"):
         graded.grow(5 * bench.size, text=False)
         graded.summarise(million, "comparisons[0].scores")
 
