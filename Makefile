@@ -11,7 +11,7 @@ demo: .venv/installed
 test: system-packages lint
 	$(BIN)/pytest -q -n 4 --dist worksteal
 
-# About an hour in all. `make bench BENCHMARKS=limits` runs one; docs/performance.md says what each needs.
+# About 80 minutes in all. `make bench BENCHMARKS=limits` runs one; docs/performance.md says what each needs.
 BENCHMARKS ?= sweep limits fleet_cost sampling scale chaos coverage verdicts weeks
 bench: system-packages .venv/installed-dev
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; done
