@@ -112,7 +112,7 @@ def _download(name: str) -> Path:
     except Exception as error:
         raise InputError(
             f"masking names needs the model {_REPOSITORY}, which could not be downloaded"
-            f" ({type(error).__name__}); allow huggingface.co once, or copy HF_HOME from a machine that has it"
+            f" ({type(error).__name__}); allow the Hugging Face Hub once, or copy HF_HOME from a machine that has it"
         ) from None
 
 
