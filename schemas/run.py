@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from .base import Model
+from .base import Model, compact_json
 from .suite import Suite
 
 Phase = Literal["loading", "running", "stopped", "finished"]
@@ -80,7 +80,7 @@ class RunSpec(Model):
     """Doubts about the suite's scorers that came up while its cases were read."""
 
     def to_json(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)
+        return compact_json(self)
 
     @property
     def reference(self) -> str | None:

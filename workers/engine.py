@@ -17,7 +17,7 @@ from ..schemas.outcome import game_name
 from ..schemas.trial import Game, Output, Score, Trial, trial_status
 from ..schemas.work import Job, Result
 from .calls.caller import Caller, timed
-from .judges.games import LOSS, TIE, WIN, game_score
+from .judges.games import LOSS, TIE, WIN, game_score, opponent
 from .judges.judged import Judged
 from .plan import Plan
 from .scorer import Subject
@@ -95,7 +95,7 @@ class Engine:
                 step,
                 game_name(step.name, rivals, rival),
                 trial,
-                repeats[rival][trial.repeat % len(repeats[rival])],
+                opponent(trial, repeats[rival]),
             )
             for step in steps
             for target, rivals in self._rivals.items()

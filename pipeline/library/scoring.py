@@ -91,9 +91,9 @@ def _job(output: OutputLike, options: _Options, plan: Plan) -> Job:
     with at("case"):
         case = case_of(plain({"id": "case"} | options.case | named), outputs=[_FIELD])
     steps = plan.steps_for("case", case)
-    if pairwise := [step.name for step in steps if step.scorer.pairwise]:
+    if pairwise := steps.pairwise_names:
         raise FieldError(("scorers", pairwise[0]), "compares two outputs; run a suite with two targets")
     plan.rehearse(case, steps)
     # One verdict is too few to audit, so the strong judge decides, as it does in a small run.
-    strong = [step.name for step in steps] if plan.spec.suite.judges.auditing else []
+    strong = list(steps.names) if plan.spec.suite.judges.auditing else []
     return Job(position=0, dataset="case", case=case, strong=strong)

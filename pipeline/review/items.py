@@ -12,7 +12,7 @@ from ...schemas.case import Case
 from ...schemas.review import WHOLE
 from ...schemas.trial import Score, Trial
 from ...schemas.work import Job
-from ...workers.judges.games import LOSS, WIN
+from ...workers.judges.games import LOSS, WIN, opponent
 from ...workers.judges.geval import GEval
 from ...workers.judges.judged import EXPECTATIONS, Judged, shown_output
 from ...workers.judges.pairwise import Pairwise
@@ -104,7 +104,7 @@ class Items:
                     )
                     yield (
                         name,
-                        self._game(job, trial, rivals[trial.repeat % len(rivals)], score, scorer, judged),
+                        self._game(job, trial, opponent(trial, rivals), score, scorer, judged),
                     )
 
     def labelled(self, labels: dict[str, Labelled] | None = None) -> Iterator[tuple[Item, Labelled]]:

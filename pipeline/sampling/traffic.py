@@ -1,23 +1,22 @@
 """What a sampled case says of the traffic that it stands for."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from math import inf
 from typing import Any
-
-import orjson
 
 from ...schemas.base import as_text
 from ...schemas.case import Case
 from ...schemas.errors import InputError
 from ...schemas.work import Profile
+from ...workers.checks.json_values import json_or_text
 
 _LONGEST_LABEL = 20
 
 
 def with_traffic(profile: Profile, case: Case) -> Profile:
     """Each part of the stratum is a segment too."""
-    weight, stratum = _parsed(case.fields["weight"]), _parsed(case.fields["stratum"])
+    # A sample that was saved as a table has JSON in its cells.
+    weight, stratum = json_or_text(case.fields["weight"]), json_or_text(case.fields["stratum"])
     if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 < weight < inf:
         raise InputError("weight: should be the number of requests that the case stands for, above 0")
     if not isinstance(stratum, dict):
@@ -27,16 +26,8 @@ def with_traffic(profile: Profile, case: Case) -> Profile:
         segments=tuple(dict.fromkeys((*profile.segments, *parts))),
         weight=float(weight),
         stratum=parts,
-        feedback=tuple(sorted(set(_labels(_parsed(case.fields.get("feedback")))))),
+        feedback=tuple(sorted(set(_labels(json_or_text(case.fields.get("feedback")))))),
     )
-
-
-def _parsed(value: Any) -> Any:
-    """A sample that was saved as a table has JSON in its cells."""
-    if isinstance(value, str):
-        with suppress(orjson.JSONDecodeError):
-            return orjson.loads(value)
-    return value
 
 
 def _labels(feedback: Any) -> Iterator[str]:

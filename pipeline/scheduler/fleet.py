@@ -12,6 +12,7 @@ from itertools import product
 from kombu.exceptions import KombuError
 from pydantic import ValidationError
 
+from ...schemas.base import compact_json
 from ...schemas.fleet import BEAT_S, FRESH_S, LEASE_S, Drive, Heartbeat, Report, Shard
 from ...schemas.run import Progress, Run
 from ...schemas.work import Delivery, Job
@@ -178,7 +179,7 @@ class Fleet:
                     expires_at=parcel.expires_at,
                     jobs=list(parcel.jobs.values()),
                 )
-                publish(self._app, parcel.worker, shard.model_dump_json(exclude_defaults=True))
+                publish(self._app, parcel.worker, compact_json(shard))
 
         try:
             if parcels:

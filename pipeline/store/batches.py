@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from ...schemas.base import compact_json
 from ...schemas.reply import Reply
 from ...schemas.run import Run
 from ...schemas.usage import Role
@@ -112,7 +113,7 @@ class Batches:
             for (number,) in kept.fetchall():
                 self._db.execute("DELETE FROM batch_replies WHERE number = ?", (number,))
                 if reply:
-                    self._db.execute("INSERT INTO batch_replies VALUES (?,?)", (number, _encoded(reply)))
+                    self._db.execute("INSERT INTO batch_replies VALUES (?,?)", (number, compact_json(reply)))
 
     def forget_errors(self) -> None:
         errored = "run = ? AND error IS NOT NULL"
@@ -182,7 +183,7 @@ class Batches:
         with transaction(self._db):
             self._db.executemany(
                 "REPLACE INTO batch_replies SELECT number, ? FROM batch_calls WHERE number = ? AND batch = ?",
-                ((_encoded(reply), number, batch.token) for number, reply in replies),
+                ((compact_json(reply), number, batch.token) for number, reply in replies),
             )
 
     def replies(self, batch: Batch) -> Iterator[tuple[Role, str, Reply]]:
@@ -201,7 +202,3 @@ class Batches:
 
     def close(self, batch: Batch) -> None:
         self._db.execute("UPDATE batches SET state = 'closed' WHERE token = ?", (batch.token,))
-
-
-def _encoded(reply: Reply) -> str:
-    return reply.model_dump_json(exclude_defaults=True)

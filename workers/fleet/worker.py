@@ -14,6 +14,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from ...schemas.base import compact_json
 from ...schemas.errors import InputError
 from ...schemas.fleet import BEAT_S, FRESH_S, LEASE_S, Heartbeat, Report, Shard
 from ..calls.brake import GRACE_S
@@ -182,7 +183,7 @@ class Worker:
         self._pulse.describe(self._heartbeat.model_copy(update=news))
 
     def _post(self, run_id: str, report: Report, finished: list[str]) -> None:
-        self._outbox.append((reports_key(run_id), report.model_dump_json(exclude_defaults=True), finished))
+        self._outbox.append((reports_key(run_id), compact_json(report), finished))
 
     async def _report(self) -> None:
         for session in self._sessions:
